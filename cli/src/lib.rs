@@ -1,0 +1,1 @@
+//! The lgc, lgcdis and lgcrun commands.

@@ -1,0 +1,1 @@
+//! Hardware stages to GFX9 machine code.

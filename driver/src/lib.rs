@@ -1,0 +1,1 @@
+//! A Vulkan pipeline compiler for AMD GFX9.

@@ -1,0 +1,1 @@
+//! The IR, the pipeline state and the .lgc reader.

@@ -1,0 +1,1 @@
+//! Typed GFX9 registers, PAL's metadata note and the pipeline ELF.

@@ -1,0 +1,1 @@
+//! Passes from API shaders to GFX9 hardware stages.

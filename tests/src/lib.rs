@@ -1,0 +1,1 @@
+//! Execution, library and property tests.
