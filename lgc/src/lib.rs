@@ -1,1 +1,9 @@
 //! The IR, the pipeline state and the .lgc reader.
+
+mod error;
+mod stage;
+mod units;
+
+pub use error::{Error, ErrorKind, Result};
+pub use stage::{ApiStage, HwStage, PerStage};
+pub use units::{Bytes, Dwords};
