@@ -1,0 +1,87 @@
+//! The simulated GPU, as its user sees it.
+
+use crate::memory::Memory;
+use crate::{Bindings, Buffer, Draw, DrawStatistics, Error, Image, ImageInfo, Pipeline, Result, Stage, Texel};
+
+/// Picks the wave to trace.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub struct Trace {
+    /// `None` traces one wave of every stage.
+    pub stage: Option<Stage>,
+    /// Counts the stage's waves in each dispatch or draw, from 0.
+    pub wave: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Options {
+    /// Decides the noise in registers, LDS and rings, and the order of waves.
+    pub seed: u64,
+    /// The most instructions that one wave may run.
+    pub step_limit: u64,
+    pub trace: Option<Trace>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { seed: 1, step_limit: 20_000_000, trace: None }
+    }
+}
+
+#[derive(Default)]
+pub struct Device {
+    pub options: Options,
+    memory: Memory,
+    trace: String,
+}
+
+impl Device {
+    pub fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    pub fn create_buffer(&mut self, contents: &[u8]) -> Result<Buffer> {
+        let buffer = self.memory.allocate(contents.len() as u64)?;
+        self.bytes_mut(buffer)?.copy_from_slice(contents);
+        Ok(buffer)
+    }
+
+    /// Makes an image of zeros. Fill it through [`Image::level`] and [`Device::bytes_mut`].
+    pub fn create_image(&mut self, info: ImageInfo) -> Result<Image> {
+        info.validate()?;
+        Image::over(self.memory.allocate(info.size_bytes())?, info)
+    }
+
+    pub fn bytes(&self, buffer: Buffer) -> Result<&[u8]> {
+        self.memory.get(buffer.address, buffer.size_bytes as usize).ok_or_else(|| foreign(buffer))
+    }
+
+    pub fn bytes_mut(&mut self, buffer: Buffer) -> Result<&mut [u8]> {
+        self.memory.get_mut(buffer.address, buffer.size_bytes as usize).ok_or_else(|| foreign(buffer))
+    }
+
+    /// Sets every texel of every level.
+    pub fn clear(&mut self, image: &Image, texel: Texel) -> Result<()> {
+        let format = image.info.format;
+        let mut encoded = vec![0; format.size_bytes()];
+        format.encode(texel, &mut encoded);
+        self.bytes_mut(image.memory)?.chunks_exact_mut(encoded.len()).for_each(|bytes| bytes.copy_from_slice(&encoded));
+        Ok(())
+    }
+
+    pub fn dispatch(&mut self, _pipeline: &Pipeline, _bindings: &Bindings, _groups: [u32; 3]) -> Result<()> {
+        Err(Error::Unsupported("dispatches".into()))
+    }
+
+    pub fn draw(&mut self, _pipeline: &Pipeline, _bindings: &Bindings, _draw: &Draw) -> Result<DrawStatistics> {
+        Err(Error::Unsupported("draws".into()))
+    }
+
+    /// The instructions and results traced since the last call, up to any fault.
+    pub fn take_trace(&mut self) -> String {
+        std::mem::take(&mut self.trace)
+    }
+}
+
+fn foreign(buffer: Buffer) -> Error {
+    Error::Usage(format!("{buffer:x?} is not in this device's memory"))
+}
