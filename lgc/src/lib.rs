@@ -2,6 +2,7 @@
 
 mod error;
 mod stage;
+pub mod state;
 mod units;
 
 pub use error::{Error, ErrorKind, Result};
