@@ -1,6 +1,8 @@
 //! The IR, the pipeline state and the .lgc reader.
 
 mod error;
+#[cfg(feature = "llvm")]
+pub mod reader;
 mod stage;
 pub mod state;
 mod units;

@@ -1,0 +1,138 @@
+//! What the reader does with LLVM IR as plain text: splitting it, making it safe to parse, and finding lines in it.
+
+use crate::Error;
+
+/// LLVM's parser recurses on brackets.
+const MAX_BRACKET_DEPTH: usize = 256;
+/// LLVM allocates every element of some vector constants.
+const MAX_VECTOR_LENGTH: u64 = 1024;
+const MAX_QUOTE_CHARS: usize = 200;
+
+/// What declared intrinsics start with once [`defuse`] has renamed them.
+pub const INTRINSIC_PREFIX: &str = "llvm$";
+
+/// A line without its comment and outer spaces.
+fn code(line: &str) -> &str {
+    let mut in_string = false;
+    let comment = line.find(|c| {
+        in_string ^= c == '"';
+        c == ';' && !in_string
+    });
+    line[..comment.unwrap_or(line.len())].trim()
+}
+
+pub fn is_blank(line: &str) -> bool {
+    code(line).is_empty()
+}
+
+/// A line as it follows a message.
+pub fn quote(line: &str) -> String {
+    let line = line.trim();
+    let shown: String = line.chars().take(MAX_QUOTE_CHARS).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    format!("\n    {shown}{}", if line.chars().count() > MAX_QUOTE_CHARS { " ..." } else { "" })
+}
+
+/// The modules of a file, each with its first line counted from 1. As in LLPC, a module starts at the first `target` or
+/// `define` line after a line of metadata.
+pub fn split(text: &str) -> Vec<(usize, &str)> {
+    let mut modules = Vec::new();
+    let (mut start, mut first_line, mut offset, mut seen_metadata) = (0, 1, 0, false);
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        let words = line.trim_start();
+        if seen_metadata && (words.starts_with("target") || words.starts_with("define")) {
+            modules.push((first_line, &text[start..offset]));
+            (start, first_line, seen_metadata) = (offset, index + 1, false);
+        }
+        seen_metadata |= words.starts_with('!');
+        offset += line.len();
+    }
+    modules.push((first_line, &text[start..]));
+    modules
+}
+
+/// Whether a line only annotates the code, for a debugger or for alias analysis.
+fn is_annotation(code: &str) -> bool {
+    code.starts_with("#dbg_") || ["@llvm.dbg.", "@llvm.experimental.noalias."].iter().any(|name| code.contains(name))
+}
+
+/// Rewrites text so that LLVM's parser cannot crash on it, keeping every line and column in place. An error comes with
+/// its line, counted from 0.
+///
+/// The parser upgrades old intrinsics without checking their types, so declared intrinsics become plain functions, whose
+/// operands the importer checks. It also aborts on an invalid module that has debug information, so that is disowned.
+pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
+    let declarations = text.lines().map(code).filter(|line| line.starts_with("declare"));
+    let declared: rustc_hash::FxHashSet<&str> =
+        declarations.filter_map(|line| line.split_once("@llvm.")).map(|(_, rest)| name_at(rest)).collect();
+    let mut safe = String::with_capacity(text.len());
+    let mut depth = 0;
+    for (number, line) in text.lines().enumerate() {
+        let code = code(line);
+        check_limits(code, &mut depth).map_err(|error| (number, error))?;
+        if code.contains("\"Debug Info Version\"") {
+            safe += &line.replace("Debug Info Version", "debug info version");
+        } else if !code.contains("@llvm.") && !code.starts_with('#') {
+            safe += line;
+        } else if !is_annotation(code) {
+            let line = line.replace(" immarg", "       ");
+            let mut pieces = line.split("@llvm.");
+            safe += pieces.next().unwrap_or_default();
+            for piece in pieces {
+                let prefix = if declared.contains(name_at(piece)) { INTRINSIC_PREFIX } else { "llvm." };
+                safe.extend(["@", prefix, piece]);
+            }
+        }
+        safe.push('\n');
+    }
+    Ok(safe)
+}
+
+/// Undoes [`defuse`]'s renaming in a message.
+pub fn restore_names(message: &str) -> String {
+    message.replace(INTRINSIC_PREFIX, "llvm.")
+}
+
+fn name_at(text: &str) -> &str {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && !"-$._".contains(c)).next().unwrap_or_default()
+}
+
+fn check_limits(code: &str, depth: &mut usize) -> Result<(), Error> {
+    for outside_strings in code.split('"').step_by(2) {
+        for (index, byte) in outside_strings.bytes().enumerate() {
+            match byte {
+                b'(' | b'[' | b'{' | b'<' => *depth += 1,
+                b')' | b']' | b'}' | b'>' => *depth = depth.saturating_sub(1),
+                _ => continue,
+            }
+            if *depth > MAX_BRACKET_DEPTH {
+                return Err(Error::limit(format_args!("brackets are nested more than {MAX_BRACKET_DEPTH} deep")));
+            }
+            let length = || name_at(outside_strings[index + 1..].trim_start()).parse::<u64>();
+            if byte == b'<' && length().is_ok_and(|length| length > MAX_VECTOR_LENGTH) {
+                return Err(Error::limit(format_args!("a vector has more than {MAX_VECTOR_LENGTH} components")));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The line, counted from 0, that defines a function.
+pub fn function_line(text: &str, name: &str) -> Option<usize> {
+    let spellings = [format!("@{name}("), format!("@\"{name}\"(")];
+    text.lines()
+        .map(code)
+        .position(|line| line.starts_with("define") && spellings.iter().any(|name| line.contains(name)))
+}
+
+/// The line that defines named metadata or, with `operand`, the numbered node that it lists there.
+pub fn metadata_line(text: &str, name: &str, operand: usize) -> Option<usize> {
+    let definition = |name: &str| {
+        let mut lines = text.lines().map(code).enumerate();
+        lines.find_map(|(number, line)| {
+            Some((number, line.strip_prefix('!')?.strip_prefix(name)?.trim_start().strip_prefix('=')?))
+        })
+    };
+    let (line, list) = definition(name)?;
+    let node = list.split('!').nth(operand + 2).map(name_at).and_then(definition);
+    Some(node.map_or(line, |(line, _)| line))
+}
