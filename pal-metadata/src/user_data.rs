@@ -1,0 +1,79 @@
+//! What a user data register's value in the note asks PAL to load into that user SGPR.
+
+/// The source of one user SGPR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UserDataMapping {
+    /// This dword of the application's root table.
+    Entry(u32),
+    /// The low half of the address of PAL's table of ring descriptors.
+    GlobalTable,
+    PerShaderTable,
+    /// The low half of the address of the root table in memory.
+    SpillTable,
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    /// The address of the dispatch's three group counts. It fills the next SGPR too.
+    Workgroup,
+    EsGsLdsSize,
+    ViewId,
+    StreamOutTable,
+    PerShaderPerfData,
+    VertexBufferTable,
+    /// Unlinked only: the root entry that will point to this descriptor set's table.
+    DescriptorSet(u8),
+    /// Unlinked only: the root entry that will hold this dword of the push constants.
+    PushConstant(u8),
+    /// A value that has no meaning on GFX9.
+    Unknown(u32),
+}
+
+const FIRST_SPECIAL: u32 = 0x1000_0000;
+const FIRST_DESCRIPTOR_SET: u32 = 0x8000_0000;
+const FIRST_PUSH_CONSTANT: u32 = 0x8000_0100;
+
+impl UserDataMapping {
+    /// The value that the note holds.
+    pub const fn bits(self) -> u32 {
+        match self {
+            Self::Entry(bits) | Self::Unknown(bits) => bits,
+            Self::GlobalTable => FIRST_SPECIAL,
+            Self::PerShaderTable => FIRST_SPECIAL + 0x1,
+            Self::SpillTable => FIRST_SPECIAL + 0x2,
+            Self::BaseVertex => FIRST_SPECIAL + 0x3,
+            Self::BaseInstance => FIRST_SPECIAL + 0x4,
+            Self::DrawIndex => FIRST_SPECIAL + 0x5,
+            Self::Workgroup => FIRST_SPECIAL + 0x6,
+            Self::EsGsLdsSize => FIRST_SPECIAL + 0xa,
+            Self::ViewId => FIRST_SPECIAL + 0xb,
+            Self::StreamOutTable => FIRST_SPECIAL + 0xc,
+            Self::PerShaderPerfData => FIRST_SPECIAL + 0xd,
+            Self::VertexBufferTable => FIRST_SPECIAL + 0xf,
+            Self::DescriptorSet(set) => FIRST_DESCRIPTOR_SET + set as u32,
+            Self::PushConstant(dword) => FIRST_PUSH_CONSTANT + dword as u32,
+        }
+    }
+
+    pub fn from_bits(bits: u32) -> Self {
+        if bits < FIRST_SPECIAL {
+            return Self::Entry(bits);
+        }
+        let candidates = [
+            Self::GlobalTable,
+            Self::PerShaderTable,
+            Self::SpillTable,
+            Self::BaseVertex,
+            Self::BaseInstance,
+            Self::DrawIndex,
+            Self::Workgroup,
+            Self::EsGsLdsSize,
+            Self::ViewId,
+            Self::StreamOutTable,
+            Self::PerShaderPerfData,
+            Self::VertexBufferTable,
+            Self::DescriptorSet(bits as u8),
+            Self::PushConstant(bits as u8),
+        ];
+        candidates.into_iter().find(|mapping| mapping.bits() == bits).unwrap_or(Self::Unknown(bits))
+    }
+}
