@@ -1,6 +1,7 @@
 //! The IR, the pipeline state and the .lgc reader.
 
 mod error;
+pub mod ir;
 #[cfg(feature = "llvm")]
 pub mod reader;
 mod stage;

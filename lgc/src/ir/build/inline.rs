@@ -1,0 +1,130 @@
+//! Copies a function into a builder, which is how every pass rewrites one.
+
+use smallvec::SmallVec;
+
+use super::Builder;
+use crate::ir::{Block, DataId, Function, Inst, Op, PrivateSlot, Terminator, Value};
+
+struct Copy<'a> {
+    old: &'a Function,
+    values: Vec<Value>,
+    /// Where each old block starts and ends in the new function: a pass may add blocks within it.
+    starts: Vec<Block>,
+    ends: Vec<Block>,
+    /// Old phis whose inputs are added at the end.
+    open_phis: Vec<Value>,
+}
+
+impl Builder {
+    /// Builds a copy of `old` at the current place, and goes on after it: its returns lead there.
+    ///
+    /// `replace` is asked about each instruction but phis and floating values. It gets the old value, and its operands
+    /// as new values; the float flags are the instruction's. It gives `None` to have the instruction copied, or what
+    /// stands for it ([`Value::NONE`] if it has no result). It may add blocks, and must leave the last one open.
+    pub fn inline<E>(
+        &mut self,
+        old: &Function,
+        mut replace: impl FnMut(&mut Self, Value, &[Value]) -> Result<Option<Value>, E>,
+    ) -> Result<(), E> {
+        let starts: Vec<Block> =
+            old.blocks().map(|block| if block == Block::ENTRY { self.current } else { self.new_block() }).collect();
+        let values = vec![Value::NONE; old.value_count()];
+        let mut copy = Copy { old, values, ends: starts.clone(), starts, open_phis: Vec::new() };
+        self.copy_floating_values(&mut copy);
+
+        let has_loops = old.blocks().any(|block| old.predecessors(block).last().is_some_and(|&last| last >= block));
+        let dominators = has_loops.then(|| old.cfg().dominators());
+        let after = (old.blocks().len() > 1).then(|| self.new_block());
+        let outer_flags = self.float_flags;
+        let mut operands = SmallVec::<[Value; 16]>::new();
+        for block in old.blocks() {
+            let mut later = old.predecessors(block).iter().filter(|&&predecessor| predecessor >= block).peekable();
+            let is_open = later.peek().is_some();
+            let start = copy.starts[block.index()];
+            if !is_open {
+                (block != Block::ENTRY).then(|| self.enter(start));
+            } else if later.all(|&latch| dominators.as_ref().is_some_and(|tree| tree.dominates(block, latch))) {
+                self.enter_loop(start, old.loop_hint(block));
+            } else {
+                self.enter_unordered(start);
+            }
+            for value in old.values(block) {
+                let inst = old.inst(value);
+                copy.values[value.index()] = if !self.is_reachable() {
+                    self.undef(inst.ty)
+                } else if inst.op == Op::Phi {
+                    self.copy_phi(&mut copy, value, is_open)
+                } else {
+                    operands.clear();
+                    operands.extend(old.operands(value).iter().map(|operand| copy.values[operand.index()]));
+                    self.float_flags = inst.flags;
+                    replace(self, value, &operands)?.unwrap_or_else(|| self.copy_inst(inst, &operands))
+                };
+            }
+            copy.ends[block.index()] = self.current;
+            match (*old.terminator(block), after) {
+                (Terminator::Jump(target), _) => self.jump(copy.starts[target.index()]),
+                (Terminator::Branch(condition, [yes, no]), _) => {
+                    self.branch(copy.values[condition.index()], copy.starts[yes.index()], copy.starts[no.index()]);
+                }
+                (Terminator::Return, Some(after)) => self.jump(after),
+                (Terminator::Return, None) => {}
+            }
+        }
+        for &phi in &copy.open_phis {
+            copy.phi_inputs(phi).for_each(|(block, value)| self.add_phi_input(copy.values[phi.index()], block, value));
+        }
+        after.into_iter().for_each(|after| self.enter(after));
+        self.float_flags = outer_flags;
+        Ok(())
+    }
+
+    /// Adds an instruction like `inst`, with other operands.
+    pub fn copy_inst(&mut self, inst: &Inst, operands: &[Value]) -> Value {
+        self.push_wide(inst.op, inst.ty, inst.width.into(), operands)
+    }
+
+    fn copy_floating_values(&mut self, copy: &mut Copy) {
+        let (first_slot, first_data) = (self.private_slots, self.draft.data.len() as u32);
+        self.draft.data.extend_from_slice(copy.old.data());
+        for value in copy.old.floating_values() {
+            let op = match copy.old.op(value) {
+                Op::PrivateBase(PrivateSlot { id, size }) => {
+                    self.private_slots = self.private_slots.max(first_slot + id + 1);
+                    Op::PrivateBase(PrivateSlot { id: first_slot + id, size })
+                }
+                Op::DataBase(DataId(id)) => Op::DataBase(DataId(first_data + id)),
+                op => op,
+            };
+            copy.values[value.index()] = self.push(op, copy.old.ty(value), &[]);
+        }
+    }
+
+    fn copy_phi(&mut self, copy: &mut Copy, phi: Value, is_open: bool) -> Value {
+        if is_open {
+            copy.open_phis.push(phi);
+            return self.open_phi(copy.old.ty(phi));
+        }
+        let inputs: SmallVec<[_; 4]> = copy.phi_inputs(phi).collect();
+        self.phi(copy.old.ty(phi), &inputs)
+    }
+}
+
+impl Copy<'_> {
+    fn phi_inputs(&self, phi: Value) -> impl Iterator<Item = (Block, Value)> {
+        let inputs = self.old.predecessors(self.old.inst(phi).block).iter().zip(self.old.operands(phi));
+        inputs.map(|(block, value)| (self.ends[block.index()], self.values[value.index()]))
+    }
+}
+
+impl Function {
+    /// A new function in which `replace` has had its say about each instruction, as in [`Builder::inline`].
+    pub fn rewrite<E>(
+        &self,
+        replace: impl FnMut(&mut Builder, Value, &[Value]) -> Result<Option<Value>, E>,
+    ) -> Result<Self, E> {
+        let mut builder = Builder::with_capacity(self.float_controls(), self.value_count());
+        builder.inline(self, replace)?;
+        Ok(builder.finish())
+    }
+}

@@ -1,0 +1,197 @@
+//! The builder that front ends and passes share.
+
+mod control;
+mod emit;
+mod evaluate;
+mod inline;
+mod simplify;
+mod varying;
+mod wave;
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxBuildHasher;
+
+pub use varying::Varying;
+
+use self::control::{OpenBlock, VariableState};
+use super::finish::Draft;
+use super::{Block, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, PrivateSlot, Type, Value};
+use crate::Bytes;
+
+/// A scalar that may be assigned many times. The builder turns it into SSA values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Variable(pub(super) u32);
+
+/// Builds one [`Function`], a block at a time, starting in the entry block.
+///
+/// It trusts its operands: ill-typed ones cannot make it panic, but give a function that [`verify`](super::verify)
+/// refuses. Any method may return a value that exists already, or a constant, in place of a new instruction.
+pub struct Builder {
+    /// Given to each floating-point instruction from now on.
+    pub float_flags: FloatFlags,
+    draft: Draft,
+    current: Block,
+    open: Vec<OpenBlock>,
+    variables: Vec<VariableState>,
+    /// The variables that the current block has assigned.
+    assigned: Vec<Variable>,
+    /// Counts the blocks that were entered before all of their predecessors were known.
+    epoch: u32,
+    /// The latest of each set of equal pure instructions, with its hash.
+    reusable: HashTable<(Value, u32)>,
+    private_slots: u32,
+}
+
+impl Builder {
+    pub fn new(float_controls: FloatControls) -> Self {
+        Self::with_capacity(float_controls, 256)
+    }
+
+    /// Makes room for about this many instructions.
+    pub fn with_capacity(float_controls: FloatControls, instructions: usize) -> Self {
+        let mut builder = Self {
+            float_flags: FloatFlags::empty(),
+            draft: Draft::new(float_controls, instructions),
+            current: Block::ENTRY,
+            open: Vec::new(),
+            variables: Vec::new(),
+            assigned: Vec::new(),
+            epoch: 0,
+            reusable: HashTable::with_capacity(instructions),
+            private_slots: 0,
+        };
+        builder.undef(Type::Void);
+        builder.start_entry_block();
+        builder
+    }
+
+    /// Returns from the current block if it is still open, resolves variables, and removes all that is dead.
+    pub fn finish(mut self) -> Function {
+        self.ret();
+        self.draft.finish()
+    }
+
+    pub fn float_controls(&self) -> FloatControls {
+        self.draft.float_controls
+    }
+
+    /// For a front end that learns the mode late. It applies to what is folded from now on.
+    pub fn set_float_controls(&mut self, float_controls: FloatControls) {
+        self.draft.float_controls = float_controls;
+    }
+
+    /// Instructions and blocks so far, to check against [`MAX_INSTRUCTIONS`](super::MAX_INSTRUCTIONS).
+    pub fn size(&self) -> usize {
+        self.draft.insts.len() + self.open.len()
+    }
+
+    pub fn inst(&self, value: Value) -> &Inst {
+        &self.draft.insts[value.index()]
+    }
+
+    pub fn op(&self, value: Value) -> Op {
+        self.inst(value).op
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.inst(value).ty
+    }
+
+    pub fn width(&self, value: Value) -> usize {
+        self.inst(value).width.into()
+    }
+
+    /// A phi has none until the function is finished.
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self.draft.operands[self.inst(value).operand_range()]
+    }
+
+    /// A constant's bits, zero-extended.
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
+    }
+
+    pub fn as_float(&self, value: Value) -> Option<f64> {
+        let ty = self.ty(value);
+        self.as_constant(value).filter(|_| ty.is_float()).map(|bits| ty.decode_float(bits))
+    }
+
+    pub fn is_undef(&self, value: Value) -> bool {
+        self.op(value) == Op::Undef
+    }
+
+    /// Adds any scalar operation. The named methods are easier where there is one.
+    pub fn push(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.push_wide(op, ty, 1, operands)
+    }
+
+    /// Adds an operation that has no result.
+    pub fn effect(&mut self, op: Op, operands: &[Value]) {
+        self.push(op, Type::Void, operands);
+    }
+
+    /// Adds an operation whose result has `width` components.
+    pub fn push_wide(&mut self, op: Op, ty: Type, width: usize, operands: &[Value]) -> Value {
+        let width = width.min(u8::MAX.into()) as u8;
+        match op.effect() {
+            Effect::Floating => self.reuse_or_append(op, ty, width, FloatFlags::empty(), operands),
+            Effect::Pure => self.simplify(op, ty, width, operands).unwrap_or_else(|| {
+                let flags = self.flags_for(op, ty);
+                self.reuse_or_append(op, ty, width, flags, operands)
+            }),
+            Effect::Reads | Effect::Writes => self
+                .simplify_impure(op, operands)
+                .unwrap_or_else(|| self.draft.append(op, ty, width, self.flags_for(op, ty), self.current, operands)),
+        }
+    }
+
+    fn flags_for(&self, op: Op, ty: Type) -> FloatFlags {
+        let applies = match op {
+            Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Derivative { .. } => ty.is_float(),
+            Op::Compare(compare) => compare.is_float(),
+            _ => false,
+        };
+        if applies { self.float_flags } else { FloatFlags::empty() }
+    }
+
+    fn reuse_or_append(&mut self, op: Op, ty: Type, width: u8, flags: FloatFlags, operands: &[Value]) -> Value {
+        let hash = FxBuildHasher.hash_one((op, ty, operands)) as u32;
+        // The table reads both ends of a hash.
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let draft = &mut self.draft;
+        let is_equal = |&(value, other_hash): &(Value, u32)| {
+            other_hash == hash && {
+                let inst = &draft.insts[value.index()];
+                (inst.op, inst.ty, inst.width, inst.flags) == (op, ty, width, flags)
+                    && draft.operands[inst.operand_range()] == *operands
+            }
+        };
+        let entry = self.reusable.entry(spread(hash), is_equal, |&(_, hash)| spread(hash));
+        if let Entry::Occupied(found) = &entry {
+            let (value, _) = *found.get();
+            if control::dominates(&self.open, draft.insts[value.index()].block, self.current) {
+                return value;
+            }
+        }
+        let block = if op.effect() == Effect::Floating { Block::ENTRY } else { self.current };
+        let value = draft.append(op, ty, width, flags, block, operands);
+        entry.insert((value, hash));
+        value
+    }
+
+    /// Allocates private memory, and gives its base.
+    pub fn private_slot(&mut self, size: Bytes) -> Value {
+        self.private_slots += 1;
+        self.push(Op::PrivateBase(PrivateSlot { id: self.private_slots - 1, size }), Type::I32, &[])
+    }
+
+    /// Adds read-only data, and gives its base in [`Space::Constant`](super::Space::Constant).
+    pub fn data(&mut self, bytes: impl Into<Arc<[u8]>>) -> Value {
+        self.draft.data.push(bytes.into());
+        self.push(Op::DataBase(DataId(self.draft.data.len() as u32 - 1)), Type::I64, &[])
+    }
+}

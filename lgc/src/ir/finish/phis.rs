@@ -1,0 +1,53 @@
+//! Gives each phi its inputs, and removes the phis that have only one value.
+
+use super::Draft;
+use crate::ir::{Cfg, Effect, Op, Value};
+
+pub(super) fn remove_trivial(draft: &mut Draft, cfg: &Cfg) {
+    let mut phis: Vec<Value> =
+        (0..draft.insts.len() as u32).map(Value).filter(|phi| draft.insts[phi.index()].op == Op::Phi).collect();
+    if phis.is_empty() {
+        return;
+    }
+    attach_inputs(draft, cfg);
+    let mut count = usize::MAX;
+    while phis.len() < count {
+        count = phis.len();
+        phis.retain(|&phi| only_value(draft, cfg, phi).map(|value| draft.replace(phi, value)).is_none());
+    }
+}
+
+fn attach_inputs(draft: &mut Draft, cfg: &Cfg) {
+    let Draft { phi_inputs, insts, .. } = draft;
+    phi_inputs.retain(|input| {
+        let phi = &insts[input.phi.index()];
+        phi.op == Op::Phi && cfg.successors.edges(input.predecessor).contains(&phi.block)
+    });
+    phi_inputs.sort_by_key(|input| (input.phi, input.predecessor));
+    phi_inputs.dedup_by_key(|input| (input.phi, input.predecessor));
+    let mut start = 0;
+    for inputs in phi_inputs.chunk_by(|a, b| a.phi == b.phi) {
+        let phi = &mut insts[inputs[0].phi.index()];
+        (phi.first_operand, phi.operand_count) = (start, inputs.len() as u32);
+        start += inputs.len() as u32;
+    }
+    // A phi with no inputs still has the place that it was given among ordinary operands.
+    insts.iter_mut().filter(|inst| inst.op == Op::Phi && inst.operand_count == 0).for_each(|phi| phi.first_operand = 0);
+}
+
+fn only_value(draft: &mut Draft, cfg: &Cfg, phi: Value) -> Option<Value> {
+    let inst = draft.insts[phi.index()];
+    let mut has_undef = inst.operand_range().len() < cfg.predecessors.edges(inst.block).len();
+    let mut only = None;
+    for index in inst.operand_range() {
+        let value = draft.resolved(draft.phi_inputs[index].value);
+        if draft.insts[value.index()].op == Op::Undef {
+            has_undef = true;
+        } else if value != phi && only.replace(value).is_some_and(|other| other != value) {
+            return None;
+        }
+    }
+    let Some(value) = only else { return Some(draft.undef(inst.ty)) };
+    // A value that comes in on only some edges need not dominate the phi.
+    (!has_undef || draft.insts[value.index()].op.effect() == Effect::Floating).then_some(value)
+}

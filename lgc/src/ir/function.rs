@@ -1,0 +1,202 @@
+//! A finished function.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Cfg, FloatControls, FloatFlags, Op, Type};
+
+/// An instruction, and the value that it computes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(pub(super) u32);
+
+impl Value {
+    /// An optional operand that is absent. Every function has it, as an `Undef` of type `Void`.
+    pub const NONE: Self = Self(0);
+
+    /// Its place in a table with an entry for each value.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn is_some(self) -> bool {
+        self != Self::NONE
+    }
+
+    pub fn present(self) -> Option<Self> {
+        self.is_some().then_some(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(pub u32);
+
+impl Block {
+    pub const ENTRY: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    /// The components of the result: 1, except for `Vector` and memory and image operations.
+    pub width: u8,
+    pub flags: FloatFlags,
+    /// The entry block for a floating instruction.
+    pub block: Block,
+    pub(super) first_operand: u32,
+    pub(super) operand_count: u32,
+}
+
+impl Inst {
+    pub(super) fn operand_range(&self) -> Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Terminator {
+    Jump(Block),
+    /// To the first block if the condition holds. The two differ.
+    Branch(Value, [Block; 2]),
+    Return,
+}
+
+impl Terminator {
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Self::Jump(target) => std::slice::from_ref(target),
+            Self::Branch(_, targets) => targets,
+            Self::Return => &[],
+        }
+    }
+}
+
+/// What the shader's author asked for a loop. It is kept on the loop's header.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LoopHint {
+    #[default]
+    None,
+    Unroll,
+    UnrollBy(u32),
+    DontUnroll,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct BlockData {
+    pub values: Range<u32>,
+    pub terminator: Terminator,
+    pub hint: LoopHint,
+}
+
+/// A shader's code.
+///
+/// It has no dead instructions and no unreachable blocks. Blocks are numbered in reverse postorder, and the entry has no
+/// predecessors. Values are numbered in that order too, after the floating ones, with each block's phis first. So only
+/// a phi has an operand that comes after it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Function {
+    pub(super) insts: Vec<Inst>,
+    pub(super) operands: Vec<Value>,
+    pub(super) blocks: Vec<BlockData>,
+    pub(super) cfg: Cfg,
+    pub(super) data: Vec<Arc<[u8]>>,
+    pub(super) float_controls: FloatControls,
+}
+
+impl Function {
+    pub fn inst(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+
+    pub fn op(&self, value: Value) -> Op {
+        self.inst(value).op
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.inst(value).ty
+    }
+
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self.operands[self.inst(value).operand_range()]
+    }
+
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
+    }
+
+    /// The size of a table with an entry for each value.
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// Every instruction in order, the floating ones first.
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> + ExactSizeIterator {
+        self.insts.iter().enumerate().map(|(index, inst)| (Value(index as u32), inst))
+    }
+
+    /// Constants, arguments and the other values that belong to no block, without [`Value::NONE`].
+    pub fn floating_values(&self) -> impl Iterator<Item = Value> + use<> {
+        (1..self.blocks[0].values.start).map(Value)
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    pub fn values(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
+        self.blocks[block.index()].values.clone().map(Value)
+    }
+
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.values(block).take_while(|&value| self.op(value) == Op::Phi)
+    }
+
+    pub fn terminator(&self, block: Block) -> &Terminator {
+        &self.blocks[block.index()].terminator
+    }
+
+    pub fn loop_hint(&self, block: Block) -> LoopHint {
+        self.blocks[block.index()].hint
+    }
+
+    /// In ascending order, which is the order of a phi's operands.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        self.cfg.predecessors.edges(block)
+    }
+
+    pub fn cfg(&self) -> &Cfg {
+        &self.cfg
+    }
+
+    /// The read-only data that `DataBase` instructions point at. Some of it may be unused.
+    pub fn data(&self) -> &[Arc<[u8]>] {
+        &self.data
+    }
+
+    pub fn float_controls(&self) -> FloatControls {
+        self.float_controls
+    }
+
+    /// For each value, a bit for each of its components that something uses.
+    pub fn used_components(&self) -> Vec<u32> {
+        let mut used = vec![0; self.insts.len()];
+        for (value, inst) in self.insts() {
+            let mask = match inst.op {
+                Op::Extract(component) => 1u32.wrapping_shl(component.into()),
+                Op::Residency => 0,
+                _ => u32::MAX,
+            };
+            self.operands(value).iter().for_each(|operand| used[operand.index()] |= mask);
+        }
+        for block in &self.blocks {
+            if let Terminator::Branch(condition, _) = block.terminator {
+                used[condition.index()] = u32::MAX;
+            }
+        }
+        used
+    }
+}

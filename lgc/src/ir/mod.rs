@@ -1,0 +1,31 @@
+//! The compiler's intermediate representation: scalar SSA in flat arenas.
+//!
+//! A [`Builder`] makes a [`Function`], folding constants and reusing equal values as it goes. A function never changes
+//! afterwards: a pass reads one and builds the next with [`Builder::inline`].
+//!
+//! There are no pointer types. An address is a base and a byte offset (see [`Space`]), so a front end keeps a pointer
+//! as a few integers. There are no calls either: front ends inline them.
+
+mod build;
+mod cfg;
+mod finish;
+mod function;
+mod op;
+mod print;
+mod shader;
+mod types;
+mod verify;
+
+#[cfg(test)]
+mod tests;
+
+pub use build::{Builder, Variable, Varying};
+pub use cfg::{Cfg, Dominators, Graph};
+pub use function::{Block, Function, Inst, LoopHint, Terminator, Value};
+pub use op::*;
+pub use shader::{HwShader, PsInputs, Shader, VaryingName, XfbBuffer};
+pub use types::{Denormals, FloatControls, FloatFlags, Rounding, Type};
+pub use verify::{Phase, verify};
+
+/// The most instructions that a shader may have once its calls are inlined. Front ends refuse more.
+pub const MAX_INSTRUCTIONS: usize = 1 << 22;
