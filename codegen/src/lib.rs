@@ -1,1 +1,71 @@
 //! Hardware stages to GFX9 machine code.
+//!
+//! A [`Backend`] turns each [`HwShader`] into [`MachineCode`], and [`build_elf`] joins that with the patcher's metadata.
+
+mod machine_code;
+
+use std::fmt;
+use std::str::FromStr;
+
+use lgc::ir::HwShader;
+use lgc::{Error, Result};
+use pal_metadata::Chip;
+
+pub use machine_code::{MachineCode, Resources, build_elf};
+
+/// What code is generated for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub chip: Chip,
+    /// A load may be replayed after a page fault, so it must not overwrite its own operands.
+    pub xnack: bool,
+}
+
+/// A code generator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Backend {
+    /// LLVM's, which only a build with the `llvm` feature has.
+    Llvm,
+    /// Our own, which compiles much faster.
+    Native,
+}
+
+impl Default for Backend {
+    fn default() -> Self {
+        if cfg!(feature = "llvm") { Self::Llvm } else { Self::Native }
+    }
+}
+
+impl Backend {
+    pub const ALL: [Self; 2] = [Self::Llvm, Self::Native];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Llvm => "llvm",
+            Self::Native => "native",
+        }
+    }
+
+    pub fn compile(self, shader: &HwShader, _target: Target) -> Result<MachineCode> {
+        let code = match self {
+            Self::Llvm => Err(Error::unsupported("the llvm back end, which this build lacks")),
+            Self::Native => Err(Error::unsupported("the native back end, which this build lacks")),
+        };
+        code.map_err(|error| error.at(format_args!("hardware stage {}", shader.stage)))
+    }
+}
+
+impl FromStr for Backend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let backend = Self::ALL.into_iter().find(|backend| backend.name() == name);
+        backend.ok_or_else(|| Error::invalid(format_args!("'{name}' is not a back end: they are llvm and native")))
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
