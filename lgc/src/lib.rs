@@ -2,6 +2,7 @@
 
 mod error;
 pub mod ir;
+pub mod math;
 #[cfg(feature = "llvm")]
 pub mod reader;
 mod stage;
