@@ -1,0 +1,98 @@
+//! The script's buffers in device memory. Every use of a buffer, as data or as an image, shares one allocation.
+
+use lgc9_sim::{Bindings, Descriptor, Device, Image, ImageInfo, ImageView};
+
+use crate::expect::Contents;
+use crate::{Binding, Buffer, Cause, DescriptorKind, Pipeline, Script};
+
+pub(super) struct Memory<'a> {
+    pub script: &'a Script,
+    pub device: Device,
+    /// In the order of the script's buffers.
+    pub buffers: Vec<lgc9_sim::Buffer>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(script: &'a Script, device: Device) -> Result<Self, Cause> {
+        let mut memory = Self { script, device, buffers: Vec::new() };
+        for (index, buffer) in script.buffers.values().enumerate() {
+            let allocation = memory.allocate(buffer).map_err(|cause| memory.blame(index, cause))?;
+            memory.buffers.push(allocation);
+        }
+        Ok(memory)
+    }
+
+    fn allocate(&mut self, buffer: &Buffer) -> Result<lgc9_sim::Buffer, Cause> {
+        let mut bytes = buffer.bytes.clone();
+        if buffer.mip_levels > 1 && buffer.extent.is_some() {
+            bytes.resize(bytes.len().max(image_info(buffer)?.size_bytes() as usize), 0);
+        }
+        Ok(self.device.create_buffer(&bytes)?)
+    }
+
+    /// Puts a buffer's name before a cause.
+    pub fn blame(&self, buffer: usize, cause: Cause) -> Cause {
+        let name = self.script.buffers.get_index(buffer).map_or("", |(name, _)| name);
+        format!("buffer '{name}': {cause}").into()
+    }
+
+    /// Of an image, only the first mip level.
+    pub fn contents(&self, index: usize) -> Result<Contents<'_>, Cause> {
+        let buffer = &self.script.buffers[index];
+        Ok(Contents { buffer, bytes: &self.device.bytes(self.buffers[index])?[..buffer.bytes.len()] })
+    }
+
+    pub fn copy(&mut self, from: usize, to: usize) -> Result<(), Cause> {
+        let bytes = self.contents(from)?.bytes.to_vec();
+        let target = self.buffers[to].slice(0, Some(bytes.len() as u64))?;
+        self.device.bytes_mut(target)?.copy_from_slice(&bytes);
+        Ok(())
+    }
+
+    pub fn image(&self, buffer: usize, base_level: u32) -> Result<ImageView, Cause> {
+        let view = || {
+            let image = Image::over(self.buffers[buffer], image_info(&self.script.buffers[buffer])?)?;
+            image.level(base_level)?;
+            Ok(ImageView { base_level, ..image.view() })
+        };
+        view().map_err(|cause| self.blame(buffer, cause))
+    }
+
+    pub fn bindings(&self, pipeline: &Pipeline) -> Result<Bindings, Cause> {
+        let mut bindings = Bindings::default();
+        for (&(set, number), binding) in &pipeline.bindings {
+            for element in 0..binding.element_count() {
+                let descriptor = self.descriptor(binding, element);
+                let descriptor = descriptor.map_err(|cause| format!("set {set}, binding {number}: {cause}"))?;
+                bindings.bind(set, number, element as u32, descriptor);
+            }
+        }
+        if let Some(buffer) = pipeline.push_constants {
+            bindings.push_constants = self.contents(buffer)?.bytes.to_vec();
+        }
+        Ok(bindings)
+    }
+
+    fn descriptor(&self, binding: &Binding, element: usize) -> Result<Descriptor, Cause> {
+        let Some(range) = binding.buffers.get(element) else {
+            return Ok(Descriptor::Sampler(binding.samplers[element]));
+        };
+        let memory = || self.buffers[range.buffer].slice(range.offset_bytes, range.size_bytes);
+        let image = || self.image(range.buffer, binding.base_mip_level);
+        Ok(match binding.kind {
+            DescriptorKind::TexelBuffer => {
+                Descriptor::TexelBuffer(memory()?, self.script.buffers[range.buffer].data_type.format()?)
+            }
+            DescriptorKind::Image => Descriptor::Image(image()?),
+            DescriptorKind::CombinedImageSampler => Descriptor::CombinedImageSampler(image()?, binding.samplers[0]),
+            _ => Descriptor::Buffer(memory()?),
+        })
+    }
+}
+
+/// A buffer with no extent is one row of texels.
+fn image_info(buffer: &Buffer) -> Result<ImageInfo, Cause> {
+    let [width, height, depth_or_layers] = buffer.extent.unwrap_or([buffer.element_count() as u32, 1, 1]);
+    let flat = ImageInfo::new_2d(buffer.data_type.format()?, width, height);
+    Ok(ImageInfo { view_type: buffer.view_type, depth_or_layers, mip_levels: buffer.mip_levels, ..flat })
+}

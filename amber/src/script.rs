@@ -1,0 +1,210 @@
+//! A script after parsing. Its parts refer to each other by their index in the script's maps.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use lgc9_sim::{CompareOp, Sampler, Topology, ViewType, Viewport};
+
+use crate::DataType;
+use crate::expect::Expectation;
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub shaders: IndexMap<String, Shader>,
+    pub buffers: IndexMap<String, Buffer>,
+    pub pipelines: IndexMap<String, Pipeline>,
+    pub(crate) commands: Vec<Command>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEval,
+    Geometry,
+    Fragment,
+    Compute,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ShaderCode {
+    Glsl(String),
+    Hlsl(String),
+    SpirvAssembly(String),
+    Spirv(Vec<u8>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shader {
+    /// `None` for a `multi` shader.
+    pub stage: Option<Stage>,
+    pub code: ShaderCode,
+    /// Such as `spv1.3` or `vulkan1.1`.
+    pub target_env: Option<String>,
+    /// The script's line that holds the code's first line, if the code is in the script.
+    pub first_line: Option<usize>,
+}
+
+/// A buffer or an image.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    pub data_type: DataType,
+    /// The initial contents, of the first mip level only.
+    pub bytes: Vec<u8>,
+    pub view_type: ViewType,
+    /// Width, height and depth, if the script gives them or draws to the buffer.
+    pub extent: Option<[u32; 3]>,
+    pub mip_levels: u32,
+}
+
+impl Buffer {
+    pub fn element_count(&self) -> usize {
+        self.bytes.len() / self.data_type.size_bytes()
+    }
+}
+
+/// A shader in a pipeline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Attachment {
+    pub shader: usize,
+    pub entry_point: String,
+    /// The bits of each specialisation constant, by id.
+    pub specialization: BTreeMap<u32, u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DescriptorKind {
+    Buffer,
+    /// A buffer whose offset is given when it is bound. Drivers keep these descriptors in user data.
+    DynamicBuffer,
+    TexelBuffer,
+    Image,
+    Sampler,
+    CombinedImageSampler,
+}
+
+/// A buffer in a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BufferRange {
+    pub buffer: usize,
+    pub offset_bytes: u64,
+    /// `None` is all the rest.
+    pub size_bytes: Option<u64>,
+}
+
+/// One descriptor or an array of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    pub kind: DescriptorKind,
+    pub buffers: Vec<BufferRange>,
+    /// One for each element of an array of samplers, or one for all combined elements.
+    pub samplers: Vec<Sampler>,
+    pub base_mip_level: u32,
+}
+
+impl Binding {
+    pub fn element_count(&self) -> usize {
+        self.buffers.len().max(self.samplers.len())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColorTarget {
+    pub buffer: usize,
+    pub mip_level: u32,
+}
+
+/// A vertex attribute with a vertex buffer binding to itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VertexAttribute {
+    pub location: u32,
+    /// Vulkan's name, less `VK_FORMAT_`.
+    pub format: String,
+    pub offset_bytes: u32,
+    pub stride_bytes: u32,
+    pub per_instance: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DepthState {
+    pub test: bool,
+    pub write: bool,
+    pub compare: CompareOp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pipeline {
+    pub is_compute: bool,
+    pub shaders: BTreeMap<Stage, Attachment>,
+    /// By set and binding.
+    pub bindings: BTreeMap<(u32, u32), Binding>,
+    pub push_constants: Option<usize>,
+    /// Buffers and what is read from them, by vertex binding.
+    pub vertex_data: Vec<(usize, VertexAttribute)>,
+    pub index_data: Option<usize>,
+    pub patch_control_points: u32,
+    pub framebuffer_size: [u32; 2],
+    pub viewport: Option<Viewport>,
+    /// By location.
+    pub color_targets: BTreeMap<u32, ColorTarget>,
+    pub depth_target: Option<usize>,
+    pub depth: DepthState,
+}
+
+impl Pipeline {
+    /// With Amber's defaults.
+    pub(crate) fn new(is_compute: bool) -> Self {
+        Self {
+            is_compute,
+            shaders: BTreeMap::new(),
+            bindings: BTreeMap::new(),
+            push_constants: None,
+            vertex_data: Vec::new(),
+            index_data: None,
+            patch_control_points: 3,
+            framebuffer_size: [250; 2],
+            viewport: None,
+            color_targets: BTreeMap::new(),
+            depth_target: None,
+            depth: DepthState { test: false, write: false, compare: CompareOp::Always },
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Command {
+    pub line: usize,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Action {
+    Dispatch { pipeline: usize, groups: [u32; 3] },
+    Draw { pipeline: usize, shape: Shape },
+    SetClearColor { pipeline: usize, color: [f32; 4] },
+    SetClearDepth { pipeline: usize, depth: f32 },
+    SetClearStencil { pipeline: usize, stencil: u8 },
+    Clear { pipeline: usize },
+    Copy { from: usize, to: usize },
+    Expect { buffer: usize, expectation: Expectation },
+    Repeat { count: u32, commands: Vec<Command> },
+}
+
+/// What a draw's vertices are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Shape {
+    /// A rectangle in pixels: one strip, or with `cells` a grid of triangle pairs.
+    Rectangle {
+        position: [f32; 2],
+        size: [f32; 2],
+        cells: Option<[u32; 2]>,
+    },
+    Array {
+        topology: Topology,
+        indexed: bool,
+        first: u32,
+        count: u32,
+        first_instance: u32,
+        instance_count: u32,
+    },
+}
