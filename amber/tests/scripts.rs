@@ -1,4 +1,5 @@
 //! Scripts that need no shader to run: data layout, expectations and errors.
+#![cfg(test)]
 
 use std::path::Path;
 

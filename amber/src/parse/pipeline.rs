@@ -246,8 +246,16 @@ impl Parser<'_> {
                 "COMPARE_OP" => depth.compare = words.choice(&COMPARE_OPS)?,
                 "CLAMP" if words.switch()? => return Err(unsupported("depth clamping")),
                 "CLAMP" => {}
-                // AmberScript has no way to enable the bounds test or the bias, so their values have no effect.
-                "BOUNDS" | "BIAS" => words.skip_statement(),
+                // AmberScript has no way to enable the bounds test, so its range has no effect.
+                "BOUNDS" => words.skip_statement(),
+                "BIAS" => {
+                    for term in ["constant", "clamp", "slope"] {
+                        words.keyword(term)?;
+                        if words.float()? != 0.0 {
+                            return Err(unsupported("depth bias"));
+                        }
+                    }
+                }
                 _ => return Err(unexpected("a depth setting or END", Some(setting))),
             }
         }

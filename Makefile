@@ -1,0 +1,39 @@
+# `make help` lists the targets. docs/testing.md explains them.
+
+CARGO ?= cargo
+# The dev profile runs the IR verifier after every pass. PROFILE=release is what users get.
+PROFILE ?= dev
+SUITE ?= ../shared
+LLVM_BIN ?= /usr/lib/llvm-22/bin
+BIN := $(or $(CARGO_TARGET_DIR),target)/$(patsubst dev,debug,$(PROFILE))
+
+export LLVM_BIN
+export PATH := $(PATH):$(LLVM_BIN)
+
+.PHONY: build setup test unit lit lint conformance help
+# Each target runs cargo or uses every core.
+.NOTPARALLEL:
+
+build: setup ## Build the commands
+	$(CARGO) build --workspace --profile $(PROFILE)
+
+setup: ## Install the system packages that are missing
+	@scripts/setup
+
+test: unit lit ## Run the project's own tests
+
+unit: setup ## Run the Rust tests
+	$(CARGO) test --workspace --profile $(PROFILE) --quiet
+
+lit: build ## Run the lit tests, or those that match FILTER
+	$(LLVM_BIN)/lit -sv --param bin=$(BIN) --param llvm=$(LLVM_BIN) $(if $(FILTER),--filter '$(FILTER)') lit
+
+lint: setup ## Check formatting and clippy's lints
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets -- -D warnings
+
+conformance: build ## Run the suites in SUITE; ARGS go to the runner
+	python3 -m conformance --bin $(BIN) --llvm $(LLVM_BIN) $(SUITE) $(ARGS)
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

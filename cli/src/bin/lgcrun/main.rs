@@ -1,0 +1,106 @@
+//! `lgcrun`: runs AmberScript on the simulator.
+
+mod compile;
+mod layout;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use lgc9_amber::{Compiler, Runner, Script};
+use lgc9_cli::{Failure, display_name, print_error, read_input, write_output, write_stdout};
+use lgc9_sim::{Options, Stage, Trace};
+
+const COMMAND: &str = "lgcrun";
+
+/// Runs AmberScript on a simulated GFX9 GPU, and checks its EXPECT lines. Flags take one dash or two.
+#[derive(clap::Parser)]
+#[command(name = COMMAND, version)]
+struct Arguments {
+    /// AmberScript files, or - for standard input
+    #[arg(required = true, value_name = "SCRIPT.amber")]
+    scripts: Vec<PathBuf>,
+    /// Take the shaders and the layout from this file
+    #[arg(long, value_name = "FILE.lgc", required = true)]
+    pipeline: PathBuf,
+    /// Run this ELF, which was compiled from the -pipeline file
+    #[arg(long, value_name = "FILE", requires = "pipeline")]
+    elf: PathBuf,
+    /// Save the frame buffer of the last draw
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// Print one wave's instructions and results: of each stage, or of hs, gs, vs, ps or cs
+    #[arg(long, value_name = "STAGE[:WAVE]", require_equals = true, num_args = 0..=1, default_missing_value = "", value_parser = parse_trace)]
+    trace: Option<Trace>,
+    /// Decides the order of waves, and the noise in registers and memory that nothing has written
+    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    seed: u64,
+    /// The most instructions that one wave may run
+    #[arg(long, value_name = "N", default_value_t = Options::default().step_limit)]
+    step_limit: u64,
+}
+
+fn parse_trace(text: &str) -> Result<Trace, Failure> {
+    let (name, wave) = text.split_once(':').unwrap_or((text, "0"));
+    let stage =
+        [Stage::Hs, Stage::Gs, Stage::Vs, Stage::Ps, Stage::Cs].into_iter().find(|stage| stage.to_string() == name);
+    if stage.is_none() && !name.is_empty() {
+        return Err("the stages are hs, gs, vs, ps and cs".into());
+    }
+    Ok(Trace { stage, wave: wave.parse()? })
+}
+
+fn main() -> ExitCode {
+    lgc9_cli::main(|arguments: Arguments| {
+        if arguments.png.is_some() && arguments.scripts.len() > 1 {
+            return Err("-png takes one script".into());
+        }
+        let compiler = compile::from_files(&arguments.pipeline, &arguments.elf)?;
+        let mut failed = 0;
+        for path in &arguments.scripts {
+            let outcome = run_script(path, &compiler, &arguments).unwrap_or_else(|failure| {
+                print_error(COMMAND, failure);
+                Outcome::Stopped
+            });
+            let name = display_name(path);
+            failed += usize::from(!matches!(outcome, Outcome::Finished { wrong: 0, .. }));
+            write_stdout(match outcome {
+                Outcome::Finished { held, wrong: 0 } => format!("PASS {name}: {held} of {held} expectations held\n"),
+                Outcome::Finished { held, wrong } => {
+                    format!("FAIL {name}: {held} of {} expectations held\n", held + wrong)
+                }
+                Outcome::Stopped => format!("FAIL {name}: stopped by an error\n"),
+            })?;
+        }
+        if arguments.scripts.len() > 1 {
+            write_stdout(format!("{} passed, {failed} failed\n", arguments.scripts.len() - failed))?;
+        }
+        Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
+}
+
+enum Outcome {
+    Finished { held: usize, wrong: usize },
+    Stopped,
+}
+
+fn run_script(path: &Path, compiler: &dyn Compiler, arguments: &Arguments) -> Result<Outcome, Failure> {
+    let name = display_name(path);
+    let in_script = |error| format!("{name}:{error}");
+    let in_file = |cause| format!("{name}: {cause}");
+
+    let script = Script::parse(&String::from_utf8_lossy(&read_input(path)?), path.parent().unwrap_or(path))
+        .map_err(in_script)?;
+    let options = Options { seed: arguments.seed, step_limit: arguments.step_limit, trace: arguments.trace };
+    let mut runner = Runner::new(&script, compiler, options).map_err(in_file)?;
+    let report = runner.run();
+    write_stdout(runner.take_trace())?;
+    let wrong = report.mismatches.len();
+    report.mismatches.into_iter().for_each(|mismatch| print_error(COMMAND, in_script(mismatch)));
+    if let Some(error) = report.error {
+        return Err(in_script(error).into());
+    }
+    if let Some(png) = &arguments.png {
+        write_output(png, &runner.frame_buffer_png().map_err(in_file)?)?;
+    }
+    Ok(Outcome::Finished { held: report.held, wrong })
+}

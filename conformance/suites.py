@@ -1,0 +1,207 @@
+"""The suites. Each returns a tally, and its docstring is its line in the help."""
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from .facts import Facts, read_elf_files
+from .session import Failure, Session
+
+# These call functions inside LLPC, which are no part of the dialect.
+LLPC_INTERNAL_MODULES = {"ShaderStages.lgc:3", "ShaderStages.lgc:7"}
+
+
+@dataclass
+class Count:
+    results: dict[str, Failure]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {case: cause for case, cause in self.results.items() if cause is not None}
+
+    def figure(self) -> float:
+        return len(self.results) - len(self.failures)
+
+    def reaches(self, floor: float) -> bool:
+        return self.figure() >= floor
+
+    def summary(self) -> str:
+        return f"{self.figure()} of {len(self.results)}"
+
+
+@dataclass
+class CodeSize:
+    # Our bytes and LLPC's, for each case that compiled.
+    sizes: dict[str, tuple[int, int]]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The cases with the most bytes to gain."""
+        worst = sorted(self.sizes.items(), key=lambda case: case[1][1] - case[1][0])[:20]
+        return {case: f"{ours} bytes, LLPC's {theirs}" for case, (ours, theirs) in worst if ours > theirs}
+
+    def totals(self) -> tuple[int, int]:
+        return sum(ours for ours, _ in self.sizes.values()), sum(theirs for _, theirs in self.sizes.values())
+
+    def ratio(self) -> float:
+        ours, theirs = self.totals()
+        return ours / theirs if theirs else math.inf
+
+    def figure(self) -> float:
+        """Rounded up, so that a correct change of a few bytes does not fail."""
+        return math.ceil(self.ratio() * 100) / 100 if self.sizes else math.inf
+
+    def reaches(self, ceiling: float) -> bool:
+        return self.ratio() <= ceiling
+
+    def summary(self) -> str:
+        ours, theirs = self.totals()
+        return f"{ours:,}: {self.ratio():.3f} of LLPC's {theirs:,} ({len(self.sizes)} cases)"
+
+
+Tally = Count | CodeSize
+
+
+def exec_llpc(session: Session) -> Tally:
+    """LLPC's ELF files give the expected results on the simulator"""
+
+    def check(_: str, elf: Path) -> Failure:
+        return session.run("lgcrun", "-pipeline", elf.with_suffix(".lgc"), "-elf", elf, elf.with_suffix(".amber"))
+
+    return Count(session.each(session.files("exec", "*.elf"), check))
+
+
+def run_scripts(session: Session, folder: str, flags: Callable[[Path], list[str | Path]]) -> Tally:
+    return Count(session.each(session.files(folder, "*.amber"), lambda _, path: session.execute(*flags(path), path)))
+
+
+def exec_lgc(session: Session) -> Tally:
+    """our code for each .lgc file in exec/ gives the expected results"""
+    return run_scripts(session, "exec", lambda script: ["-pipeline", script.with_suffix(".lgc")])
+
+
+def exec_pipe(session: Session) -> Tally:
+    """so does our code for each .pipe file"""
+    return run_scripts(session, "exec", lambda script: ["-pipeline", script.with_suffix(".pipe")])
+
+
+def exec_amber(session: Session) -> Tally:
+    """so does our code for each script's own shaders"""
+    return run_scripts(session, "exec", lambda _: [])
+
+
+def exec_separate(session: Session) -> Tally:
+    """so do those shaders, compiled apart and linked"""
+    return run_scripts(session, "exec", lambda _: ["-separate"])
+
+
+def amber(session: Session) -> Tally:
+    """the scripts of Amber and the Vulkan CTS pass"""
+    return run_scripts(session, "amber", lambda _: [])
+
+
+@cache
+def shaderdb(session: Session) -> Count:
+    """each .lgc file in shaderdb/ compiles, with the verifier on"""
+    return Count(session.each(session.files("shaderdb", "*.lgc"), session.compile))
+
+
+@cache
+def shaderdb_facts(session: Session) -> dict[str, tuple[Facts, Facts]]:
+    """Ours and LLPC's, for each case that compiled."""
+    outputs = {name: session.output(name) for name, failure in shaderdb(session).results.items() if failure is None}
+    ours = read_elf_files(session, list(outputs.values()))
+    root = session.data / "shaderdb"
+    return {
+        name: (ours[output], Facts.from_json((root / name).with_suffix(".json")))
+        for name, output in outputs.items()
+        if output in ours
+    }
+
+
+def registers(session: Session) -> Tally:
+    """the registers that follow from the input equal LLPC's"""
+    results: dict[str, Failure] = dict.fromkeys(shaderdb(session).results, "no ELF to read")
+    for name, (ours, theirs) in shaderdb_facts(session).items():
+        results[name] = "; ".join(ours.differences(theirs)) or None
+    return Count(results)
+
+
+def code_bytes(session: Session) -> Tally:
+    """the total size of that code, against LLPC's"""
+    facts = shaderdb_facts(session)
+    return CodeSize({name: (ours.code_bytes, theirs.code_bytes) for name, (ours, theirs) in facts.items()})
+
+
+def shaderdb_inputs(session: Session) -> Tally:
+    """the GLSL, SPIR-V and .pipe files behind them compile"""
+    compiled = session.files("shaderdb", "*.lgc")
+    inputs = {name.removesuffix(".lgc"): path.with_suffix("") for name, path in compiled.items()}
+    return Count(session.each(inputs, session.compile))
+
+
+def count_modules(path: Path) -> int:
+    """A module starts at a target or a function that follows metadata."""
+    kinds = re.findall(r"^\s*(!|target|define)", path.read_text(), re.MULTILINE)
+    return 1 + sum(previous == "!" and kind != "!" for previous, kind in zip(kinds, kinds[1:]))
+
+
+def lgc_tests(session: Session) -> Tally:
+    """each module in lgc-tests/ compiles"""
+    modules = {
+        f"{name}:{number}": (f"-extract={number}", path)
+        for name, path in session.files("lgc-tests", "*.lgc").items()
+        for number in range(1, count_modules(path) + 1)
+        if f"{name}:{number}" not in LLPC_INTERNAL_MODULES
+    }
+    return Count(session.each(modules, lambda name, arguments: session.compile(name, *arguments)))
+
+
+def run_lines(path: Path) -> list[str]:
+    return re.findall(r"RUN: (.*)", path.read_text())
+
+
+def examples(session: Session) -> Tally:
+    """the files in examples/ pass their checks, or compile if they have none"""
+
+    def check(name: str, path: Path) -> Failure:
+        lines = [line.replace("%dxv", "lgc -validate") for line in run_lines(path) if "lgc " in line or "%dxv" in line]
+        if not lines:
+            return session.compile(name, path)
+        return next(filter(None, (session.run_line(line, path) for line in lines)), None)
+
+    inputs = {name: path for name, path in session.files("examples", "*").items() if path.suffix != ".s"}
+    return Count(session.each(inputs, check))
+
+
+def fetch_shader(session: Session) -> Tally:
+    """the gfx900 checks of LLPC's fetch shader convention pass"""
+    cases = {
+        f"{name}:{number}": (line, path)
+        for name, path in session.files("lgc-tests", "FetchShaderSingleInput.lgc").items()
+        for number, line in enumerate(run_lines(path), 1)
+        if "gfx900" in line
+    }
+    return Count(session.each(cases, lambda _, case: session.run_line(*case)))
+
+
+SUITES: dict[str, Callable[[Session], Tally]] = {
+    suite.__name__.replace("_", "-"): suite
+    for suite in [
+        exec_llpc,
+        exec_lgc,
+        exec_pipe,
+        exec_amber,
+        exec_separate,
+        amber,
+        shaderdb,
+        registers,
+        code_bytes,
+        shaderdb_inputs,
+        lgc_tests,
+        fetch_shader,
+        examples,
+    ]
+}
