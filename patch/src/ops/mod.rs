@@ -1,0 +1,8 @@
+//! Lowerings that need nothing of the pipeline's plan. Each turns one dialect operation into the hardware's.
+
+pub mod color_export;
+pub mod image;
+pub mod memory;
+pub mod promote_private;
+pub mod subgroup;
+pub mod vertex_fetch;
