@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn flags_take_one_dash_or_two() {
         let command =
-            Command::new("x").args([arg!(-o <FILE>), arg!(-j <N>), arg!(-v), arg!(--other <FILE>), arg!(--stats)]);
+            Command::new("x").args([arg!(-o <FILE>), arg!(-j <N>), arg!(v: -v), arg!(--other <FILE>), arg!(--stats)]);
         for (given, wanted) in [
             ("x -stats -other=a --other b -", "x --stats --other=a --other b -"),
             ("x --o - -o=- -j4 --v -help", "x -o - -o=- -j4 -v --help"),
