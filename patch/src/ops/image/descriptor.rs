@@ -1,4 +1,4 @@
-//! The fields of image descriptors, and how a descriptor gets into scalar registers.
+//! The fields of image and sampler descriptors, and how a descriptor gets into scalar registers.
 
 use lgc::ir::{Builder, Compare, Op, Space, Value};
 
@@ -16,13 +16,22 @@ pub const DATA_FORMAT: Field = Field { dword: 1, low_bit: 20, bits: 6 };
 /// The width of level 0 less one, and likewise the height.
 pub const LAST_COLUMN: Field = Field { dword: 2, low_bit: 0, bits: 14 };
 pub const LAST_ROW: Field = Field { dword: 2, low_bit: 14, bits: 14 };
+pub const CHANNEL_SELECTS: Field = Field { dword: 3, low_bit: 0, bits: 12 };
 pub const BASE_LEVEL: Field = Field { dword: 3, low_bit: 12, bits: 4 };
 /// In a multisampled image, the logarithm of the sample count.
 pub const LAST_LEVEL: Field = Field { dword: 3, low_bit: 16, bits: 4 };
 pub const TYPE: Field = Field { dword: 3, low_bit: 28, bits: 4 };
 /// The depth of a 3D image less one, or the view's last layer counted from the image's first. A cube has six layers.
 pub const LAST_SLICE: Field = Field { dword: 4, low_bit: 0, bits: 13 };
+/// The texels from one row to the next, less one.
+pub const LAST_IN_PITCH: Field = Field { dword: 4, low_bit: 13, bits: 16 };
 pub const BASE_LAYER: Field = Field { dword: 5, low_bit: 0, bits: 13 };
+
+/// Of a sampler: 0 to blend texels, or else take their minimum or maximum.
+pub const REDUCTION: Field = Field { dword: 0, low_bit: 29, bits: 2 };
+/// Of a sampler: 0 for nearest and 1 for linear.
+pub const MAG_FILTER: Field = Field { dword: 2, low_bit: 20, bits: 2 };
+pub const MIN_FILTER: Field = Field { dword: 2, low_bit: 22, bits: 2 };
 
 /// The types from this one up are multisampled.
 pub const FIRST_MULTISAMPLED_TYPE: u64 = 14;
@@ -33,6 +42,17 @@ impl Field {
     pub fn read(self, b: &mut Builder, descriptor: Value) -> Value {
         let dword = b.extract(descriptor, self.dword);
         b.bit_field(dword, self.low_bit, self.bits)
+    }
+
+    /// The descriptor with other values, each of which fits, in some fields.
+    pub fn replace(b: &mut Builder, descriptor: Value, fields: &[(Self, Value)]) -> Value {
+        let mut words = b.components(descriptor);
+        for &(Self { dword, low_bit, bits }, value) in fields {
+            let rest = b.and_imm(words[dword], !(((1 << bits) - 1) << low_bit));
+            let placed = b.shl_imm(value, low_bit);
+            words[dword] = b.or(rest, placed);
+        }
+        b.vector(&words)
     }
 }
 

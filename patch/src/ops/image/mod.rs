@@ -4,13 +4,14 @@ mod descriptor;
 mod query;
 mod sample;
 mod texel;
+mod ycbcr;
 
+use lgc::Result;
 use lgc::ir::{
     Access, Builder, FloatFlags, Image, ImageArgs, ImageDim, ImageFlags, ImageKind, Inst, Mimg, MimgKind, Op, Type,
     Value,
 };
 use lgc::state::PipelineState;
-use lgc::{Error, Result};
 use smallvec::SmallVec;
 
 type Words = SmallVec<[Value; 8]>;
@@ -55,7 +56,7 @@ pub fn lower(
             ImageKind::Store => operation.store(b).into(),
             ImageKind::Atomic(op) => operation.atomic(b, op).into(),
             ImageKind::Sample => operation.sample(b)?,
-            ImageKind::SampleConverting => return Err(Error::unsupported("Y'CbCr conversion")),
+            ImageKind::SampleConverting => operation.sample_converting(b)?.into(),
             ImageKind::Gather { component } => operation.gather(b, component)?,
             ImageKind::QuerySize => operation.size(b).into(),
             ImageKind::QueryLevels => operation.levels(b).into(),

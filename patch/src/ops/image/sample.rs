@@ -105,7 +105,7 @@ impl Operation {
         (b.as_constant(packed) != Some(0)).then_some(packed)
     }
 
-    fn projected(&self, b: &mut Builder, value: Value) -> Words {
+    pub(super) fn projected(&self, b: &mut Builder, value: Value) -> Words {
         let values = floats(b, value);
         let Some(&divisor) = floats(b, self.args.projection).first() else { return values };
         let scale = b.rcp(divisor);
