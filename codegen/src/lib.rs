@@ -2,6 +2,8 @@
 //!
 //! A [`Backend`] turns each [`HwShader`] into [`MachineCode`], and [`build_elf`] joins that with the patcher's metadata.
 
+#[cfg(feature = "llvm")]
+pub mod llvm;
 mod machine_code;
 
 use std::fmt;
@@ -46,8 +48,11 @@ impl Backend {
         }
     }
 
-    pub fn compile(self, shader: &HwShader, _target: Target) -> Result<MachineCode> {
+    pub fn compile(self, shader: &HwShader, target: Target) -> Result<MachineCode> {
         let code = match self {
+            #[cfg(feature = "llvm")]
+            Self::Llvm => llvm::compile(shader, target),
+            #[cfg(not(feature = "llvm"))]
             Self::Llvm => Err(Error::unsupported("the llvm back end, which this build lacks")),
             Self::Native => Err(Error::unsupported("the native back end, which this build lacks")),
         };

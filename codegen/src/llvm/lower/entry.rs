@@ -1,0 +1,154 @@
+//! The function's contract with the hardware: its registers, its attributes and its constant data.
+
+use lgc::ir::{Denormals, FloatControls, HwShader, Op, Type, Value};
+use lgc::{Error, HwStage, Result};
+
+use super::Lowering;
+use crate::llvm::sys::{AddressSpace, CallingConvention, Module, Opcode, Ty, Val};
+
+const WAVE_SIZE: u32 = 64;
+const SIMDS_PER_CU: u32 = 4;
+const MAX_WAVES_PER_SIMD: u32 = 10;
+
+/// The operand of `s_setreg` for the low 8 bits of `MODE`: the register's number, and the size less one.
+const FLOAT_MODE_BITS: u32 = 1 | 7 << 11;
+
+pub struct EntryPoint {
+    pub function: Val,
+    stage: HwStage,
+    result: Ty,
+    arguments: Vec<Val>,
+    data: Vec<Val>,
+}
+
+impl EntryPoint {
+    pub(super) fn declare(m: &Module, shader: &HwShader) -> Self {
+        // The convention also tells LLVM where the global table and the scratch offset are.
+        let convention = match shader.stage {
+            HwStage::Hs => CallingConvention::LLVMAMDGPUHSCallConv,
+            HwStage::Gs => CallingConvention::LLVMAMDGPUGSCallConv,
+            HwStage::Vs => CallingConvention::LLVMAMDGPUVSCallConv,
+            HwStage::Ps => CallingConvention::LLVMAMDGPUPSCallConv,
+            HwStage::Cs => CallingConvention::LLVMAMDGPUCSCallConv,
+        };
+        let sgprs = usize::from(shader.sgprs);
+        let parameters = vec![m.ty(Type::I32); sgprs + usize::from(shader.vgprs)];
+        let result = result_type(m, shader);
+        let (function, arguments) = m.add_function(shader.symbol, convention, result, &parameters, sgprs);
+        set_attributes(m, function, shader);
+        Self { function, stage: shader.stage, result, arguments, data: Vec::new() }
+    }
+
+    pub(super) fn add_data(&mut self, m: &Module, bytes: &[u8]) -> Val {
+        let global = m.add_data(&self.data_symbol(self.data.len()), bytes, 16);
+        self.data.push(global);
+        global
+    }
+
+    /// The I64 address of some data. LLVM's own way under PAL is absolute, and would leave the loader a relocation.
+    pub(super) fn address_of(&self, m: &Module, global: Val) -> Val {
+        let symbol = self.data_symbol(self.data.iter().position(|&data| data == global).unwrap_or_default());
+        // Each addend is the distance from the end of `s_getpc_b64` to that literal.
+        let text = format!(
+            "s_getpc_b64 vcc\ns_add_u32 $0, vcc_lo, {symbol}@rel32@lo+4\ns_addc_u32 $1, vcc_hi, {symbol}@rel32@hi+12"
+        );
+        let halves = m.assembly(&text, "=s,=s,~{vcc},~{scc}", m.structure(&[m.ty(Type::I32); 2]));
+        m.bitcast(m.vector(&[0, 1].map(|half| m.field(halves, half))), m.ty(Type::I64))
+    }
+
+    /// Until now loads have named the data itself, so that LLVM could fold them.
+    pub fn address_data_from_pc(&self, m: &Module) -> Result<()> {
+        for &global in self.data.iter().filter(|global| !global.users().is_empty()) {
+            m.prepend_to(self.function);
+            let pointer = m.cast(Opcode::LLVMIntToPtr, self.address_of(m, global), m.pointer(AddressSpace::Constant));
+            m.replace_address(global, pointer)?;
+        }
+        Ok(())
+    }
+
+    fn data_symbol(&self, index: usize) -> String {
+        format!("{}_data{index}", self.stage)
+    }
+}
+
+/// LLVM returns integers in SGPRs and floats in VGPRs, and ends the wave only in a function that returns nothing.
+fn result_type(m: &Module, shader: &HwShader) -> Ty {
+    let counts = shader.function.insts().find_map(|(value, inst)| match inst.op {
+        Op::PassOn { sgprs } => Some((usize::from(sgprs), shader.function.operands(value).len())),
+        _ => None,
+    });
+    counts.map_or(m.ty(Type::Void), |(sgprs, all)| {
+        let field = |index| m.ty(if index < sgprs { Type::I32 } else { Type::F32 });
+        m.structure(&(0..all.max(1)).map(field).collect::<Vec<_>>())
+    })
+}
+
+fn set_attributes(m: &Module, function: Val, shader: &HwShader) {
+    let options = &shader.options;
+    let group_size = shader.workgroup_size.max(WAVE_SIZE);
+    m.set_attribute(function, "amdgpu-flat-work-group-size", format_args!("1,{group_size}"));
+    if shader.stage == HwStage::Ps {
+        // LLVM would drop the inputs that are unused, and move the rest down. Their places are settled already.
+        m.set_attribute(function, "InitialPSInputAddr", u16::MAX);
+    }
+
+    let controls = shader.function.float_controls();
+    let mode_changes = shader.function.insts().any(|(_, inst)| matches!(inst.op, Op::SetFloatMode(_)));
+    let denormals = |denormals| match denormals {
+        _ if mode_changes => "dynamic,dynamic",
+        Denormals::Flush => "preserve-sign,preserve-sign",
+        Denormals::FlushResults => "preserve-sign,ieee",
+        Denormals::FlushInputs => "ieee,preserve-sign",
+        Denormals::Preserve => "ieee,ieee",
+    };
+    m.set_attribute(function, "denormal-fp-math", denormals(controls.denormals16_64));
+    m.set_attribute(function, "denormal-fp-math-f32", denormals(controls.denormals32));
+
+    let limits = [
+        ("amdgpu-num-vgpr", options.vgpr_limit),
+        ("amdgpu-num-sgpr", options.sgpr_limit),
+        ("amdgpu-unroll-threshold", options.unroll_threshold),
+    ];
+    for (key, limit) in limits {
+        if let Some(limit) = limit {
+            m.set_attribute(function, key, limit.get().min(u16::MAX.into()));
+        }
+    }
+    if let Some(groups) = options.max_workgroups_per_cu {
+        let waves = groups.get().saturating_mul(group_size.div_ceil(WAVE_SIZE)).div_ceil(SIMDS_PER_CU);
+        m.set_attribute(function, "amdgpu-waves-per-eu", format_args!("1,{}", waves.min(MAX_WAVES_PER_SIMD)));
+    }
+}
+
+impl Lowering<'_> {
+    /// A merged stage starts with no exec mask.
+    pub(super) fn enable_lanes(&self) {
+        if matches!(self.shader.stage, HwStage::Hs | HwStage::Gs) {
+            self.m.plain("amdgcn.init.exec", Type::Void, &[self.m.ty(Type::I64).constant(u64::MAX)]);
+        }
+    }
+
+    pub(super) fn argument(&self, register: Op) -> Result<Val> {
+        let (sgprs, vgprs) = self.entry.arguments.split_at(self.shader.sgprs.into());
+        let argument = match register {
+            Op::Sgpr(index) => sgprs.get(usize::from(index)),
+            Op::Vgpr(index) => vgprs.get(usize::from(index)),
+            _ => None,
+        };
+        argument.copied().ok_or_else(|| Error::internal(format_args!("the stage has no argument {register:?}")))
+    }
+
+    pub(super) fn pass_on(&mut self, sgprs: u8, registers: &[Value]) -> Val {
+        let m = self.m;
+        let field = |(index, &value)| {
+            m.bitcast(self.data(value), m.ty(if index < usize::from(sgprs) { Type::I32 } else { Type::F32 }))
+        };
+        let result = m.aggregate(self.entry.result, registers.iter().enumerate().map(field));
+        *self.passed_on.insert(result)
+    }
+
+    pub(super) fn set_float_mode(&self, controls: FloatControls) -> Val {
+        let m = self.m;
+        m.plain("amdgcn.s.setreg", Type::Void, &[m.u32(FLOAT_MODE_BITS), m.u32(controls.register_bits())])
+    }
+}

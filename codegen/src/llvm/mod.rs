@@ -1,0 +1,91 @@
+//! The back end that goes through LLVM.
+
+mod lower;
+mod sys;
+mod uniform;
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use lgc::ir::{Function, HwShader, Op};
+use lgc::{Bytes, Error, Result};
+use pal_metadata::PipelineElf;
+
+use crate::{MachineCode, Resources, Target};
+
+const COMBINE: &str = "early-cse,instcombine<no-verify-fixpoint>";
+
+/// Whole loops are unrolled where that frees an array from scratch memory or folds their indices. Partial unrolling
+/// mostly adds code, so it needs a hint.
+const UNROLL: &str = "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,\
+    loop(indvars,loop-deletion),loop-unroll<O2;no-runtime;no-partial;no-peeling>,simplifycfg";
+
+/// Our IR arrives folded, with no dead code and no variables, so little of LLVM's usual pipeline has work to do.
+fn passes(function: &Function) -> String {
+    let has_arrays = function.floating_values().any(|value| matches!(function.op(value), Op::PrivateBase(_)));
+    let has_branches = function.blocks().len() > 1;
+    let has_loops = function.blocks().any(|block| function.predecessors(block).last() >= Some(&block));
+    let steps = [
+        (has_arrays, "sroa"),
+        (true, COMBINE),
+        (has_branches, "simplifycfg"),
+        (has_loops, UNROLL),
+        (has_loops && has_arrays, "instsimplify,sroa"),
+        (has_loops, COMBINE),
+        (has_branches, "adce,simplifycfg"),
+    ];
+    let chosen: Vec<_> = steps.into_iter().filter_map(|(needed, passes)| needed.then_some(passes)).collect();
+    chosen.join(",")
+}
+
+/// Runs `finish` on a module with an optimised function for each shader.
+fn with_module<T>(
+    shaders: &[HwShader],
+    target: Target,
+    finish: impl FnOnce(&sys::Machine, &sys::Module) -> Result<T>,
+) -> Result<T> {
+    let instructions = shaders.iter().map(|shader| shader.function.value_count()).sum();
+    sys::with_machine(target, instructions, |machine, module| {
+        for shader in shaders {
+            let entry_point = lower::lower(module, shader)?;
+            module.verify()?;
+            machine.optimize(entry_point.function, &passes(&shader.function))?;
+            entry_point.address_data_from_pc(module)?;
+        }
+        finish(machine, module)
+    })
+}
+
+/// The LLVM IR that the code generator is given, as the text of one module.
+pub fn to_text(shaders: &[HwShader], target: Target) -> Result<String> {
+    with_module(shaders, target, |_, module| Ok(module.to_text()))
+}
+
+pub(crate) fn compile(shader: &HwShader, target: Target) -> Result<MachineCode> {
+    let emit = |machine: &sys::Machine, module: &sys::Module| timed(|| machine.emit_object(module));
+    let object = with_module(std::slice::from_ref(shader), target, emit)?;
+    let mut elf = PipelineElf::parse(&object).map_err(Error::internal)?;
+    let function = elf.functions.pop().ok_or_else(|| Error::internal("LLVM emitted no code"))?;
+    let stage = elf.metadata.pipeline.stage_mut(shader.stage);
+    let resources =
+        Resources { vgprs: stage.vgpr_count, sgprs: stage.sgpr_count, scratch: Bytes(stage.scratch_memory_size) };
+    let is_used = !function.relocations.is_empty();
+    let data = elf.data.into_iter().filter(|_| is_used).map(|data| data.bytes).collect();
+    Ok(MachineCode { code: function.code, data, relocations: function.relocations, resources })
+}
+
+thread_local! {
+    static GENERATOR_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+fn timed<T>(generate: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = generate();
+    GENERATOR_TIME.set(GENERATOR_TIME.get() + start.elapsed());
+    result
+}
+
+/// For benchmarks: how long this thread has spent in LLVM's code generator, without the optimiser before it.
+pub fn generator_time() -> Duration {
+    GENERATOR_TIME.get()
+}
