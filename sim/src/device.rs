@@ -1,7 +1,9 @@
 //! The simulated GPU, as its user sees it.
 
+use crate::machine::Machine;
 use crate::memory::Memory;
 use crate::{Bindings, Buffer, Draw, DrawStatistics, Error, Image, ImageInfo, Pipeline, Result, Stage, Texel};
+use crate::{compute, graphics};
 
 /// Picks the wave to trace.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -68,12 +70,16 @@ impl Device {
         Ok(())
     }
 
-    pub fn dispatch(&mut self, _pipeline: &Pipeline, _bindings: &Bindings, _groups: [u32; 3]) -> Result<()> {
-        Err(Error::Unsupported("dispatches".into()))
+    pub fn dispatch(&mut self, pipeline: &Pipeline, bindings: &Bindings, groups: [u32; 3]) -> Result<()> {
+        compute::dispatch(&mut self.machine(pipeline, bindings)?, groups)
     }
 
-    pub fn draw(&mut self, _pipeline: &Pipeline, _bindings: &Bindings, _draw: &Draw) -> Result<DrawStatistics> {
-        Err(Error::Unsupported("draws".into()))
+    pub fn draw(&mut self, pipeline: &Pipeline, bindings: &Bindings, draw: &Draw) -> Result<DrawStatistics> {
+        graphics::draw(&mut self.machine(pipeline, bindings)?, draw)
+    }
+
+    fn machine<'a>(&'a mut self, pipeline: &'a Pipeline, bindings: &Bindings) -> Result<Machine<'a>> {
+        Machine::new(&mut self.memory, &mut self.trace, &self.options, pipeline, bindings)
     }
 
     /// The instructions and results traced since the last call, up to any fault.

@@ -1,6 +1,6 @@
 //! What can go wrong, and where.
 
-use std::fmt;
+use crate::Stage;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -25,28 +25,6 @@ impl Error {
             Self::Fault(fault) => Some(fault.kind),
             _ => None,
         }
-    }
-}
-
-/// A hardware shader stage. `Hs` is merged LS-HS and `Gs` is merged ES-GS.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Stage {
-    Hs,
-    Gs,
-    Vs,
-    Ps,
-    Cs,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Hs => "hs",
-            Self::Gs => "gs",
-            Self::Vs => "vs",
-            Self::Ps => "ps",
-            Self::Cs => "cs",
-        })
     }
 }
 
@@ -83,4 +61,18 @@ pub struct Fault {
     pub address: u64,
     pub instruction: String,
     pub message: String,
+}
+
+/// A fault that does not know its place yet.
+#[derive(Debug)]
+pub(crate) struct Trap {
+    pub kind: FaultKind,
+    pub message: String,
+}
+
+impl FaultKind {
+    #[cold]
+    pub(crate) fn because(self, message: impl Into<String>) -> Trap {
+        Trap { kind: self, message: message.into() }
+    }
 }

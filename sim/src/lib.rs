@@ -4,14 +4,26 @@
 //! [`Pipeline`], fill in [`Bindings`], then [`Device::dispatch`] or [`Device::draw`].
 
 mod api;
+mod bits;
+mod compute;
+mod descriptor;
 mod device;
+mod driver;
 mod error;
 mod format;
+mod graphics;
+mod isa;
+mod machine;
 mod memory;
 mod pipeline;
+mod texture;
+mod wave;
 
 pub use api::*;
 pub use device::{Device, Options, Trace};
-pub use error::{Error, Fault, FaultKind, Result, Stage};
+pub use error::{Error, Fault, FaultKind, Result};
 pub use format::{Channel, Component, Format, Numeric, Texel};
+pub use isa::disassemble;
+/// A hardware shader stage. `Hs` is merged LS-HS and `Gs` is merged ES-GS.
+pub use pal_metadata::HwStage as Stage;
 pub use pipeline::Pipeline;

@@ -1,5 +1,7 @@
 //! Buffers, images and samplers.
 
+use std::cmp::Ordering;
+
 use crate::{Error, Format, Result};
 
 /// A range of device memory. `address` is what a shader would use as a buffer device address.
@@ -175,6 +177,19 @@ pub enum CompareOp {
     NotEqual = 5,
     GreaterOrEqual = 6,
     Always = 7,
+}
+
+impl CompareOp {
+    /// Whether `new` stands to `stored` in one of the orderings whose bits are set.
+    pub(crate) fn holds(orderings: u32, new: f32, stored: f32) -> bool {
+        let (less, equal, greater) = (Self::Less as u32, Self::Equal as u32, Self::Greater as u32);
+        match new.partial_cmp(&stored) {
+            Some(Ordering::Less) => orderings & less != 0,
+            Some(Ordering::Equal) => orderings & equal != 0,
+            Some(Ordering::Greater) => orderings & greater != 0,
+            None => orderings & (less | greater) == less | greater,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

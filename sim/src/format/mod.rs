@@ -1,11 +1,13 @@
 //! Vulkan's uncompressed formats, and the conversion of their texels to and from what a shader sees.
 
-mod number;
+mod hardware;
+pub(crate) mod number;
 
 use std::fmt;
 use std::str::FromStr;
 
 use crate::Error;
+pub(crate) use hardware::{HardwareFormat, Swizzle};
 
 /// Red, green, blue and alpha as a shader sees them: the bits of an `f32`, or for integer formats a 32-bit integer.
 /// Depth comes first and stencil second.

@@ -1,0 +1,188 @@
+//! Sampling, by Vulkan's equations. Weights are exact, where hardware keeps eight bits of them.
+
+use super::{TexelPlace, cube};
+use crate::descriptor::{ImageDescriptor, Reduction, SamplerDescriptor};
+use crate::error::Trap;
+use crate::memory::Memory;
+use crate::{AddressMode, Filter, Numeric, Texel, ViewType};
+
+/// What one lane asks for.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Request {
+    /// From 0 to 1 across the image or the cube's face, unless unnormalized.
+    pub coordinates: [f64; 3],
+    pub layer: u32,
+    pub face: usize,
+    pub offsets: [i64; 3],
+    pub reference: Option<f32>,
+    /// Before the sampler's bias and range.
+    pub lod: f64,
+    pub min_lod: Option<f64>,
+}
+
+pub struct Texture<'a> {
+    pub image: &'a ImageDescriptor,
+    pub sampler: SamplerDescriptor,
+    pub unnormalized: bool,
+}
+
+/// A texel's coordinates before wrapping, and its share of the result.
+type Tap = ([i64; 3], f64);
+
+/// Where the two texels of a linear filter start, and the second one's weight.
+fn split(position: f64) -> (i64, f64) {
+    // The cast through i32 bounds it, so that sums cannot overflow.
+    (i64::from(position.floor() as i32), if position.is_finite() { position - position.floor() } else { 0.0 })
+}
+
+fn wrap(at: i64, size: i64, mode: AddressMode) -> Option<u32> {
+    let mirror = |at: i64| if at < 0 { -1 - at } else { at };
+    let wrapped = match mode {
+        AddressMode::Repeat => at.rem_euclid(size),
+        AddressMode::MirroredRepeat => size - 1 - mirror(at.rem_euclid(2 * size) - size),
+        AddressMode::ClampToEdge => at.clamp(0, size - 1),
+        AddressMode::MirrorClampToEdge => mirror(at).min(size - 1),
+        AddressMode::ClampToBorder => at,
+    };
+    (0..size).contains(&wrapped).then_some(wrapped as u32)
+}
+
+impl Texture<'_> {
+    /// How many coordinates are filtered.
+    pub fn axes(&self) -> usize {
+        match self.image.info.view_type {
+            ViewType::D1 | ViewType::D1Array => 1,
+            ViewType::D3 => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn is_cube(&self) -> bool {
+        self.image.info.view_type == ViewType::Cube
+    }
+
+    fn scale(&self, level: u32) -> [f64; 3] {
+        if self.unnormalized { [1.0; 3] } else { self.image.extent(level).map(f64::from) }
+    }
+
+    /// The level of detail for the coordinates' changes along x and y.
+    pub fn lod_of(&self, gradients: [[f64; 3]; 2]) -> f64 {
+        let scale = self.scale(0);
+        let [x, y] =
+            gradients.map(|along| (0..self.axes()).map(|axis| (along[axis] * scale[axis]).powi(2)).sum::<f64>());
+        0.5 * x.max(y).log2()
+    }
+
+    fn clamped_lod(&self, request: &Request) -> f64 {
+        let [min, max] = self.sampler.lod_range();
+        (request.lod + self.sampler.lod_bias()).max(request.min_lod.unwrap_or(min)).max(min).min(max)
+    }
+
+    /// The level to read, or a place between two.
+    pub fn level(&self, request: &Request) -> f64 {
+        let level = self.clamped_lod(request).min(f64::from(self.image.level_count() - 1));
+        match self.sampler.mip_filter() {
+            None => 0.0,
+            Some(Filter::Nearest) => (level + 0.5).ceil() - 1.0,
+            Some(Filter::Linear) => level,
+        }
+    }
+
+    /// The first texel under the filter, and for each axis the weight of the next.
+    fn footprint(&self, request: &Request, level: u32, filter: Filter) -> ([i64; 3], [f64; 3]) {
+        let scale = self.scale(level);
+        let (mut first, mut weights) = ([0; 3], [0.0; 3]);
+        for axis in 0..self.axes() {
+            let position = request.coordinates[axis] * scale[axis];
+            (first[axis], weights[axis]) = match filter {
+                Filter::Linear => split(position - 0.5),
+                Filter::Nearest if self.is_cube() => (split(position).0.clamp(0, scale[axis] as i64 - 1), 0.0),
+                Filter::Nearest => (split(position).0, 0.0),
+            };
+            first[axis] += request.offsets[axis];
+        }
+        (first, weights)
+    }
+
+    /// `None` is the border.
+    fn locate(&self, request: &Request, level: u32, at: [i64; 3]) -> Option<[u32; 3]> {
+        let extent = self.image.extent(level);
+        let layers = extent[2];
+        if self.is_cube() && self.sampler.seamless_cubes() {
+            let center = [0, 1].map(|axis| (at[axis] as f64 + 0.5) / f64::from(extent[axis]));
+            let direction = cube::direction(center, request.face);
+            let face = cube::face_of(direction);
+            let place = cube::place(direction, face);
+            let [x, y] = [0, 1].map(|axis| ((place[axis] * f64::from(extent[axis])) as u32).min(extent[axis] - 1));
+            return Some([x, y, self.cube_layer(request, layers, face)]);
+        }
+        let layer =
+            if self.is_cube() { self.cube_layer(request, layers, request.face) } else { request.layer.min(layers - 1) };
+        let mut coordinates = [0, 0, layer];
+        for axis in 0..self.axes() {
+            coordinates[axis] = wrap(at[axis], extent[axis].into(), self.sampler.address_mode(axis))?;
+        }
+        Some(coordinates)
+    }
+
+    fn cube_layer(&self, request: &Request, layers: u32, face: usize) -> u32 {
+        request.layer.min((layers / cube::FACES).saturating_sub(1)) * cube::FACES + face as u32
+    }
+
+    fn fetch(&self, memory: &mut Memory, request: &Request, level: u32, at: [i64; 3]) -> Result<Texel, Trap> {
+        let format = self.image.info.format;
+        let texel = match self.locate(request, level, at) {
+            Some(coordinates) => self.image.load(memory, TexelPlace { coordinates, level, sample: 0 })?,
+            None => self.image.swizzle.load(self.image.swizzle.store(self.sampler.border(format.one())), format.one()),
+        };
+        let Some(reference) = request.reference else { return Ok(texel) };
+        let reference = if format.numeric() == Numeric::Unorm { reference.clamp(0.0, 1.0) } else { reference };
+        let passes = crate::CompareOp::holds(self.sampler.compare_bits(), reference, f32::from_bits(texel[0]));
+        Ok([f32::from(passes).to_bits(); 4])
+    }
+
+    fn taps(&self, request: &Request, level: u32, filter: Filter) -> impl Iterator<Item = Tap> {
+        let (first, weights) = self.footprint(request, level, filter);
+        let corner = move |corner: usize| {
+            let is_next = |axis: usize| corner >> axis & 1 != 0;
+            let weight = (0..3).map(|axis| if is_next(axis) { weights[axis] } else { 1.0 - weights[axis] }).product();
+            ([0, 1, 2].map(|axis| first[axis] + i64::from(is_next(axis))), weight)
+        };
+        (0..if filter == Filter::Linear { 1 << self.axes() } else { 1 }).map(corner).filter(|&(_, weight)| weight > 0.0)
+    }
+
+    pub fn sample(&self, memory: &mut Memory, request: &Request) -> Result<Texel, Trap> {
+        let (level, next_weight) = split(self.level(request));
+        let level = level as u32;
+        if self.image.info.format.numeric().is_integer() {
+            return self.fetch(memory, request, level, self.footprint(request, level, Filter::Nearest).0);
+        }
+        let filter = self.sampler.filter(self.clamped_lod(request) <= 0.0);
+        let reduction = self.sampler.reduction();
+        let mut total = [if reduction == Reduction::Blend { -0.0 } else { f64::NAN }; 4];
+        for (level, share) in [(level, 1.0 - next_weight), (level + 1, next_weight)] {
+            for (at, weight) in self.taps(request, level, filter).take_while(|_| share > 0.0) {
+                for (total, value) in total.iter_mut().zip(self.fetch(memory, request, level, at)?) {
+                    let value = f64::from(f32::from_bits(value));
+                    *total = match reduction {
+                        Reduction::Blend => *total + share * weight * value,
+                        Reduction::Min => total.min(value),
+                        Reduction::Max => total.max(value),
+                    };
+                }
+            }
+        }
+        Ok(total.map(|value| (value as f32).to_bits()))
+    }
+
+    /// One component of the four texels that a linear filter would blend, anticlockwise from the lower left.
+    pub fn gather(&self, memory: &mut Memory, request: &Request, component: usize) -> Result<Texel, Trap> {
+        let level = self.level(request) as u32;
+        let ([x, y, z], _) = self.footprint(request, level, Filter::Linear);
+        let mut gathered = [0; 4];
+        for (value, [right, down]) in gathered.iter_mut().zip([[0, 1], [1, 1], [1, 0], [0, 0]]) {
+            *value = self.fetch(memory, request, level, [x + right, y + down, z])?[component];
+        }
+        Ok(gathered)
+    }
+}
