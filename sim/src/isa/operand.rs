@@ -11,7 +11,6 @@ pub const LITERAL_CODE: u32 = 255;
 pub const GENERAL_SGPRS: usize = 102;
 /// Registers are numbered as sources encode them: scalar ones from 0, and VGPRs from here.
 pub const FIRST_VGPR: usize = 256;
-pub const REGISTER_CODES: usize = 512;
 
 /// Consecutive registers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
