@@ -85,8 +85,7 @@ impl Counters {
             instruction.effects.writes.iter().try_for_each(|&regs| self.check(regs, lanes, in_order, "written"))?;
         }
         if let Some(queue) = queue {
-            let effects = &instruction.effects;
-            self.issue(queue, if queue == Queue::Export { &effects.reads } else { &effects.writes }, exec);
+            self.issued[queue as usize] += 1;
         }
         Ok(())
     }
@@ -115,9 +114,12 @@ impl Counters {
         Ok(())
     }
 
-    fn issue(&mut self, queue: Queue, registers: &[Regs], exec: u64) {
-        let index = queue as usize;
-        self.issued[index] += 1;
+    /// Marks the registers of an instruction that has run, and so has read what it needs.
+    #[inline]
+    pub fn mark(&mut self, instruction: &Instruction, exec: u64) {
+        let Some(queue) = Queue::of(&instruction.op) else { return };
+        let (index, effects) = (queue as usize, &instruction.effects);
+        let registers = if queue == Queue::Export { &effects.reads } else { &effects.writes };
         for code in registers.iter().flat_map(|regs| regs.codes()) {
             let mark = &mut self.marks[code][index];
             let earlier = if mark.ticket > self.complete[index] { mark.lanes } else { 0 };

@@ -246,6 +246,7 @@ impl Runner<'_> {
             Op::Image(access) => self.run_image(access)?,
             Op::Export(export) => wave.run_export(export)?,
         }
+        self.wave.counters.mark(instruction, lanes);
         if self.wave.traced {
             self.wave.trace(instruction, lanes, self.trace);
         }
