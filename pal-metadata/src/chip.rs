@@ -41,7 +41,7 @@ impl Chip {
         }
     }
 
-    /// The target as the ISA note and the `.amd_amdgpu_isa` directive spell it.
+    /// The target as the ISA note spells it.
     pub fn isa_name(self) -> String {
         format!("amdgcn--amdpal--{self}")
     }

@@ -28,6 +28,18 @@ pub enum RelocationKind {
 impl RelocationKind {
     pub const ALL: [Self; 6] = [Self::Abs32Lo, Self::Abs32Hi, Self::Rel32, Self::Abs32, Self::Rel32Lo, Self::Rel32Hi];
 
+    /// What a `.reloc` directive calls it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Abs32Lo => "R_AMDGPU_ABS32_LO",
+            Self::Abs32Hi => "R_AMDGPU_ABS32_HI",
+            Self::Rel32 => "R_AMDGPU_REL32",
+            Self::Abs32 => "R_AMDGPU_ABS32",
+            Self::Rel32Lo => "R_AMDGPU_REL32_LO",
+            Self::Rel32Hi => "R_AMDGPU_REL32_HI",
+        }
+    }
+
     /// What follows the symbol's name in assembly.
     pub const fn specifier(self) -> &'static str {
         match self {

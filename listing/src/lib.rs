@@ -1,0 +1,57 @@
+//! A pipeline ELF as text that LLVM's assembler turns back into the same code and metadata.
+
+mod code;
+
+use pal_metadata::{Data, Error, FUNCTION_ALIGNMENT_BYTES, PipelineElf, Result};
+
+const DATA_BYTES_PER_LINE: usize = 16;
+
+/// The functions, the read-only data, then the metadata with named registers and fields.
+pub fn listing(elf: &PipelineElf) -> Result<String> {
+    let mut text = format!("\t; {}\n\t.text\n", elf.chip.isa_name());
+    for index in 0..elf.functions.len() {
+        text += &function_listing(elf, index)?;
+    }
+    if !elf.data.is_empty() {
+        text += "\t.section\t.rodata\n";
+        text.extend(elf.data.iter().map(data));
+    }
+    Ok(text + &elf.metadata.to_directive()?)
+}
+
+/// One of the ELF's functions, by its index.
+pub fn function_listing(elf: &PipelineElf, index: usize) -> Result<String> {
+    let function = elf.functions.get(index).ok_or_else(|| Error::Elf(format!("it has no function {index}")))?;
+    let (name, alignment) = (symbol(&function.name), FUNCTION_ALIGNMENT_BYTES.ilog2());
+    let mut text = format!("\t.globl\t{name}\n\t.p2align\t{alignment}\n\t.type\t{name},@function\n{name}:\n");
+    text += &code::instructions(elf, index)?;
+    Ok(text + &format!(".Lfunc_end{index}:\n\t.size\t{name}, .Lfunc_end{index}-{name}\n\n"))
+}
+
+fn data(data: &Data) -> String {
+    let (name, alignment) = (symbol(&data.name), data.alignment.trailing_zeros());
+    let (contents, size) = (raw_bytes(&data.bytes), data.bytes.len());
+    format!("\t.p2align\t{alignment}\n\t.type\t{name},@object\n{name}:\n{contents}\t.size\t{name}, {size}\n\n")
+}
+
+fn raw_bytes(bytes: &[u8]) -> String {
+    bytes.chunks(DATA_BYTES_PER_LINE).map(raw_line).collect()
+}
+
+/// A directive for whole dwords, or failing that for bytes.
+fn raw_line(bytes: &[u8]) -> String {
+    let (directive, values): (_, Vec<_>) = match bytes.as_chunks() {
+        (dwords, []) => (".long", dwords.iter().map(|&dword| format!("{:#010x}", u32::from_le_bytes(dword))).collect()),
+        _ => (".byte", bytes.iter().map(|byte| format!("{byte:#04x}")).collect()),
+    };
+    format!("\t{directive} {}\n", values.join(", "))
+}
+
+/// A name as the assembler must see it.
+fn symbol(name: &str) -> String {
+    // Data with no symbol is named after its section, whose own symbol a label must not redefine.
+    let name = name.strip_prefix('.').map_or(name.into(), |rest| format!("_{rest}"));
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '.');
+    if is_plain { name } else { format!("\"{}\"", name.escape_default()) }
+}
