@@ -137,6 +137,9 @@ impl Builder {
     /// Adds an operation whose result has `width` components.
     pub fn push_wide(&mut self, op: Op, ty: Type, width: usize, operands: &[Value]) -> Value {
         let width = width.min(u8::MAX.into()) as u8;
+        if let Some(direct) = self.with_constant_index(op, ty, operands) {
+            return direct;
+        }
         match op.effect() {
             Effect::Floating => self.reuse_or_append(op, ty, width, FloatFlags::empty(), operands),
             Effect::Pure => self.simplify(op, ty, width, operands).unwrap_or_else(|| {

@@ -1,5 +1,7 @@
 //! Reads and writes of inputs and outputs, for scalars of any size.
 
+use smallvec::SmallVec;
+
 use super::Builder;
 use crate::ir::{BuiltIn, Interpolation, Io, Op, Slot, Type, Value};
 
@@ -46,6 +48,21 @@ impl Builder {
         }
         let count = last.min(Slot::MAX_LOCATIONS * 4 / step) as u16 + 1;
         Varying { io: Io { stride: step as u8, count, ..varying.io }, index: total, ..varying }
+    }
+
+    /// The direct form of an access whose index has turned out to be constant.
+    pub(super) fn with_constant_index(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        let (io, make): (Io, fn(Io) -> Op) = match op {
+            Op::Input(io) => (io, Op::Input),
+            Op::ReadOutput(io) => (io, Op::ReadOutput),
+            Op::Output(io) => (io, Op::Output),
+            _ => return None,
+        };
+        let (&index, rest) = operands.split_first()?;
+        let index = (self.as_constant(index)? as u32).min(io.count.saturating_sub(1).into());
+        let direct = Io { slot: io.slot.offset_by(index * u32::from(io.stride)), stride: 1, count: 1, ..io };
+        let operands: SmallVec<[Value; 3]> = std::iter::once(Value::NONE).chain(rest.iter().copied()).collect();
+        Some(self.push(make(direct), ty, &operands))
     }
 
     pub fn read_input(&mut self, mut varying: Varying, ty: Type) -> Value {

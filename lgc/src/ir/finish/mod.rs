@@ -135,3 +135,23 @@ impl Draft {
         self.undefs[ty as usize]
     }
 }
+
+impl Function {
+    /// The function without some instructions that have no result, and without all that only they needed. It is cheaper
+    /// than a [rewrite](Self::rewrite).
+    #[must_use]
+    pub fn without(self, removed: &[Value]) -> Self {
+        let mut draft = Draft::new(self.float_controls, 0);
+        for block in self.blocks() {
+            let (terminator, hint) = (Some(*self.terminator(block)), self.loop_hint(block));
+            draft.blocks.push(DraftBlock { terminator, hint, entered: Some(block.0) });
+            for phi in self.phis(block) {
+                let inputs = self.predecessors(block).iter().zip(self.operands(phi));
+                draft.phi_inputs.extend(inputs.map(|(&predecessor, &value)| PhiInput { phi, predecessor, value }));
+            }
+        }
+        (draft.insts, draft.operands, draft.data) = (self.insts, self.operands, self.data);
+        removed.iter().for_each(|value| draft.insts[value.index()].op = Op::Undef);
+        draft.finish()
+    }
+}

@@ -133,6 +133,12 @@ macro_rules! built_ins {
                 }
             }
 
+            pub fn number(self) -> u32 {
+                match self {
+                    $(Self::$name => $number),+
+                }
+            }
+
             fn facts(self) -> (u8, Type, &'static str, &'static str) {
                 match self {
                     $(Self::$name => ($elements, Type::$ty, $inputs, $outputs)),+

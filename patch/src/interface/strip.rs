@@ -1,0 +1,95 @@
+//! Goes up the pipeline, removing each output that nothing reads with the code that fed it. That in turn frees inputs,
+//! so outputs of the stage before.
+
+use std::collections::BTreeSet;
+
+use lgc::ApiStage;
+use lgc::ir::{BuiltIn, Shader, Slot, Value};
+use lgc::state::{DataFormat, MAX_COLOR_TARGETS, PipelineState};
+
+use super::{Access, Key, Links, Removal, Source, outputs, read_backs, reads, writes_undef};
+use crate::plan::factor_index;
+use crate::stages::Stages;
+
+pub(crate) fn strip(stages: &mut Stages, state: &PipelineState, links: &mut Links) {
+    let fetched = |stages: &Stages| -> BTreeSet<Slot> {
+        stages.get(ApiStage::Vertex).into_iter().flat_map(reads).map(|access| access.io.slot).collect()
+    };
+    let fetched_before = fetched(stages);
+    for stage in ApiStage::ALL.into_iter().rev() {
+        let forwarded = std::mem::take(&mut links.removed[stage]);
+        while let Some(shader) = stages.get(stage) {
+            let demand = Demand::on(shader, stages, state);
+            let mut dead: Vec<Value> = Vec::new();
+            for access in outputs(shader) {
+                if writes_undef(&shader.function, access.inst) {
+                    dead.push(access.inst);
+                } else if !access.keys().any(|key| demand.includes(key)) {
+                    dead.push(access.inst);
+                    let removal = |key| match forwarded.get(&key) {
+                        // Equal to an output that is not read either.
+                        Some(Removal::Forwarded(Source::SameAs(other))) if !demand.includes(*other) => Removal::Unread,
+                        removal => removal.copied().unwrap_or(Removal::Unread),
+                    };
+                    links.removed[stage].extend(access.keys().map(|key| (key, removal(key))));
+                }
+            }
+            if !dead.is_empty() {
+                stages.map_function(stage, |function| function.without(&dead));
+            }
+            // Only a control shader reads its own outputs, so that removing some can free others.
+            if dead.is_empty() || stage != ApiStage::TessControl {
+                break;
+            }
+        }
+    }
+    links.unfetched = fetched_before.difference(&fetched(stages)).copied().collect();
+}
+
+/// The outputs of a stage that something reads.
+struct Demand<'a> {
+    stage: ApiStage,
+    state: &'a PipelineState,
+    feeds_rasterizer: bool,
+    /// The next stage is compiled apart, and may read anything.
+    is_open: bool,
+    read: BTreeSet<Key>,
+}
+
+impl<'a> Demand<'a> {
+    fn on(shader: &Shader, stages: &Stages, state: &'a PipelineState) -> Self {
+        let consumer = stages.consumer(shader.stage);
+        let mut read: BTreeSet<Key> =
+            consumer.into_iter().flat_map(reads).chain(read_backs(shader)).flat_map(Access::keys).collect();
+        // The position crosses memory whole or not at all.
+        if read.iter().any(|key| key.is_position()) {
+            read.extend((0..4).map(|element| Key::per_vertex(Slot::BuiltIn(BuiltIn::Position, element))));
+        }
+        let feeds_rasterizer = stages.feeds_rasterizer(shader.stage);
+        Self { stage: shader.stage, state, feeds_rasterizer, is_open: consumer.is_none(), read }
+    }
+
+    fn includes(&self, key: Key) -> bool {
+        use BuiltIn::*;
+        match key.slot {
+            Slot::Generic(index) if self.stage == ApiStage::Fragment => self.has_color_target(u32::from(index) / 4),
+            Slot::Xfb { .. } => self.feeds_rasterizer,
+            // GFX9 shades every pixel, which is a rate that any request allows.
+            Slot::BuiltIn(PrimitiveShadingRate, _) => false,
+            Slot::BuiltIn(Layer, _) if self.state.input_assembly.multiview => false,
+            Slot::BuiltIn(Position | PointSize | ClipDistance | CullDistance | Layer | ViewportIndex, _)
+                if self.feeds_rasterizer =>
+            {
+                true
+            }
+            slot if factor_index(self.state.tessellation.primitive, slot).is_some() => true,
+            _ => self.is_open || self.read.contains(&key),
+        }
+    }
+
+    fn has_color_target(&self, location: u32) -> bool {
+        (location as usize) < MAX_COLOR_TARGETS
+            && (self.state.defers_color_export()
+                || self.state.color_target(location).data_format != DataFormat::Invalid)
+    }
+}

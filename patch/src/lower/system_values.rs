@@ -1,0 +1,192 @@
+//! The built-in inputs that come from the hardware and PAL, and the vertex shader's attributes.
+
+use std::collections::BTreeMap;
+
+use lgc::ir::{Builder, BuiltIn, Compare, Op, Slot, Symbol, Type, Value};
+use lgc::state::TessPrimitive;
+use lgc::{ApiStage, Error, HwStage, Result};
+use pal_metadata::{Chip, UserDataMapping};
+
+use super::wave::{Wave, vgpr, wave_info};
+use super::{Outputs, compute_input};
+use crate::ops::vertex_fetch;
+
+/// The four VGPRs of a vertex shader.
+mod vertex {
+    pub const ID: u8 = 0;
+    /// Its index among the group's input control points.
+    pub const RELATIVE_ID: u8 = 1;
+    pub const PRIMITIVE_ID: u8 = 2;
+    pub const INSTANCE_ID: u8 = 3;
+}
+
+/// The four VGPRs of an evaluation shader, after u and v.
+mod evaluation {
+    pub const RELATIVE_PATCH: u8 = 2;
+    pub const PATCH_ID: u8 = 3;
+}
+
+mod control {
+    pub const PATCH_ID: u8 = 0;
+    /// The patch's index in its group in bits 0 to 7, and the invocation in bits 8 to 12.
+    pub const RELATIVE_IDS: u8 = 1;
+}
+
+mod geometry {
+    pub const PRIMITIVE_ID: u8 = 2;
+    pub const INVOCATION_ID: u8 = 3;
+}
+
+/// One API stage's view of the wave that it runs in.
+#[derive(Clone, Copy)]
+pub(super) struct SystemValues<'a> {
+    pub wave: Wave<'a>,
+    pub stage: ApiStage,
+}
+
+impl SystemValues<'_> {
+    /// The VGPRs up to the end of a vertex or evaluation shader's four. Those of a merged stage's second half are first.
+    pub fn vgprs_of(stage: HwStage) -> u8 {
+        4 + match stage {
+            HwStage::Hs => 2,
+            HwStage::Gs => 5,
+            _ => 0,
+        }
+    }
+
+    /// One of a vertex or evaluation shader's four VGPRs.
+    fn first_half_vgpr(self, b: &mut Builder, index: u8) -> Value {
+        let usual = vgpr(b, Self::vgprs_of(self.wave.stage) - 4 + index);
+        if self.wave.stage != HwStage::Hs || !matches!(self.wave.plan.chip, Chip::Gfx900 | Chip::Gfx902) {
+            return usual;
+        }
+        // These chips leave out the control shader's two registers in a wave that has no control threads.
+        let (control_threads, shifted) = (wave_info(b, 8, 8), vgpr(b, index));
+        let has_none = b.compare_imm(Compare::Eq, control_threads, 0);
+        b.select(has_none, shifted, usual)
+    }
+
+    pub fn relative_vertex(self, b: &mut Builder) -> Value {
+        self.first_half_vgpr(b, vertex::RELATIVE_ID)
+    }
+
+    /// The patch's index in its group.
+    pub fn relative_patch(self, b: &mut Builder) -> Value {
+        if self.stage == ApiStage::TessEval {
+            return self.first_half_vgpr(b, evaluation::RELATIVE_PATCH);
+        }
+        let ids = vgpr(b, control::RELATIVE_IDS);
+        b.bit_field(ids, 0, 8)
+    }
+
+    fn primitive_id(self, b: &mut Builder) -> Value {
+        match self.stage {
+            ApiStage::Vertex => self.first_half_vgpr(b, vertex::PRIMITIVE_ID),
+            ApiStage::TessControl => vgpr(b, control::PATCH_ID),
+            ApiStage::TessEval => self.first_half_vgpr(b, evaluation::PATCH_ID),
+            _ => vgpr(b, geometry::PRIMITIVE_ID),
+        }
+    }
+
+    /// For a fragment shader that reads it with no geometry shader to write it.
+    pub fn add_primitive_id(self, b: &mut Builder, outputs: &mut Outputs) {
+        if self.wave.plan.vertex_exports.primitive_id_from == Some(self.stage) {
+            outputs.insert(Slot::BuiltIn(BuiltIn::PrimitiveId, 0), self.primitive_id(b));
+        }
+    }
+
+    /// A value that the state gives, or that the linker will.
+    pub fn state_constant(self, b: &mut Builder, symbol: Symbol, value: u32) -> Value {
+        if self.wave.plan.state.is_unlinked() { b.push(Op::Relocation(symbol), Type::I32, &[]) } else { b.u32(value) }
+    }
+
+    pub fn read(self, b: &mut Builder, built_in: BuiltIn, element: u8) -> Result<Value> {
+        use BuiltIn::*;
+        let (wave, state) = (self.wave, self.wave.plan.state);
+        Ok(match built_in {
+            BaseVertex => wave.user(b, UserDataMapping::BaseVertex),
+            BaseInstance => wave.user(b, UserDataMapping::BaseInstance),
+            DrawIndex => wave.user(b, UserDataMapping::DrawIndex),
+            VertexIndex | InstanceIndex => {
+                let (register, base) = if built_in == VertexIndex {
+                    (vertex::ID, BaseVertex)
+                } else {
+                    (vertex::INSTANCE_ID, BaseInstance)
+                };
+                let (id, base) = (self.first_half_vgpr(b, register), self.read(b, base, 0)?);
+                b.iadd(id, base)
+            }
+            ViewIndex if state.input_assembly.multiview => wave.user(b, UserDataMapping::ViewId),
+            // GFX9 always shades at the rate of one pixel, whose code is 0.
+            ViewIndex | ShadingRate => b.u32(0),
+            DeviceIndex => self.state_constant(b, Symbol::DeviceIndex, state.device_index),
+            PrimitiveId => self.primitive_id(b),
+            InvocationId if self.stage == ApiStage::Geometry => vgpr(b, geometry::INVOCATION_ID),
+            InvocationId => {
+                let ids = vgpr(b, control::RELATIVE_IDS);
+                b.bit_field(ids, 8, 5)
+            }
+            PatchVertices if self.stage == ApiStage::TessControl => b.u32(wave.plan.tessellation.input_vertices),
+            PatchVertices => b.u32(state.tessellation.output_vertices),
+            TessCoord => self.tess_coord(b, element),
+            SubgroupSize => b.u32(Builder::WAVE_SIZE),
+            SubgroupLocalInvocationId => b.lane_index(),
+            SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask => {
+                lane_mask(b, built_in, element)
+            }
+            _ => compute_input::read(b, wave, built_in, element)
+                .ok_or_else(|| Error::invalid(format_args!("{built_in:?} is not an input of this stage")))?,
+        })
+    }
+
+    fn tess_coord(self, b: &mut Builder, element: u8) -> Value {
+        if element < 2 {
+            let bits = self.first_half_vgpr(b, element);
+            return b.bitcast(bits, Type::F32);
+        }
+        if self.wave.plan.state.tessellation.primitive != TessPrimitive::Triangles {
+            return b.f32(0.0);
+        }
+        let (u, v, one) = (self.tess_coord(b, 0), self.tess_coord(b, 1), b.f32(1.0));
+        let sum = b.fadd(u, v);
+        b.fsub(one, sum)
+    }
+
+    /// Loads every attribute component that the vertex shader reads, or finds where a fetch shader has put it.
+    pub fn fetch_vertex(self, b: &mut Builder) -> Result<BTreeMap<Slot, Value>> {
+        let inputs = &self.wave.plan.vertex_inputs;
+        let mut values = BTreeMap::new();
+        for (&(slot, _), register) in inputs.deferred.iter().zip(Self::vgprs_of(self.wave.stage)..) {
+            values.insert(slot, vgpr(b, register));
+        }
+        for (input, types) in &inputs.attributes {
+            let vertex_index = self.read(b, BuiltIn::VertexIndex, 0)?;
+            let instance_id = self.first_half_vgpr(b, vertex::INSTANCE_ID);
+            let base_instance = self.wave.user(b, UserDataMapping::BaseInstance);
+            let index = vertex_fetch::element_index(b, input.rate, vertex_index, instance_id, base_instance);
+            let descriptor = self.wave.descriptor(b, UserDataMapping::VertexBufferTable, input.binding);
+            let components = vertex_fetch::fetch(b, input, descriptor, index, *types)?;
+            for (component, value) in
+                (0..).zip(components).filter(|&(component, _)| types[component as usize].is_some())
+            {
+                values.insert(Slot::generic(input.location, component)?, value);
+            }
+        }
+        Ok(values)
+    }
+}
+
+/// A dword of the mask of the lanes that compare in some way with this one.
+fn lane_mask(b: &mut Builder, built_in: BuiltIn, dword: u8) -> Value {
+    let first = match built_in {
+        BuiltIn::SubgroupEqMask => 1,
+        BuiltIn::SubgroupGeMask | BuiltIn::SubgroupLtMask => u64::MAX,
+        _ => u64::MAX << 1,
+    };
+    let (first, lane) = (b.constant(Type::I64, first), b.lane_index());
+    let mut mask = b.shl(first, lane);
+    if matches!(built_in, BuiltIn::SubgroupLtMask | BuiltIn::SubgroupLeMask) {
+        mask = b.not(mask);
+    }
+    b.split(mask).get(usize::from(dword)).copied().unwrap_or_else(|| b.u32(0))
+}

@@ -1,0 +1,141 @@
+//! Where patches are kept: their inputs in LDS, and their outputs off chip.
+
+use std::collections::BTreeSet;
+
+use lgc::ir::{BuiltIn, Slot};
+use lgc::state::{MAX_PATCH_VERTICES, PipelineState, TessPrimitive};
+use lgc::{ApiStage, Dwords, Error, Result};
+
+use super::geometry::merged_input;
+use super::{MAX_LDS, PREFERRED_LDS, Packing};
+use crate::interface::{Access, Key, read_backs, reads, writes};
+use crate::stages::Stages;
+
+/// Four waves.
+const MAX_GROUP_THREADS: u32 = 256;
+const MAX_GROUP_PATCHES: u32 = 64;
+/// What PAL gives each group in the off-chip buffer.
+const OFF_CHIP_GROUP_SIZE: Dwords = Dwords(8192);
+
+#[derive(Debug, Default)]
+pub(crate) struct TessellationPlan {
+    pub input_vertices: u32,
+    /// A vertex of the input patch, in LDS.
+    pub input: Packing,
+    /// What the evaluation shader reads.
+    pub off_chip: PatchLayout,
+    /// What the control shader reads back. It follows all of the group's inputs in LDS.
+    pub read_back: PatchLayout,
+    pub group_patches: u32,
+}
+
+/// An output patch: each of its vertices, then its own data.
+#[derive(Debug, Default)]
+pub(crate) struct PatchLayout {
+    pub vertices: u32,
+    pub vertex: Packing,
+    pub patch: Packing,
+}
+
+impl PatchLayout {
+    /// It holds what is `read`. A write through an index that may reach any of that needs all of its slots too.
+    fn new(vertices: u32, mut read: Vec<Access>, written: &[Access]) -> Self {
+        let mut indexed: Vec<Access> = written.iter().copied().filter(|write| write.is_indexed()).collect();
+        loop {
+            let part = |per_patch| {
+                let accesses: Vec<Access> =
+                    read.iter().copied().filter(|access| access.per_patch == per_patch).collect();
+                Packing::new(&accesses, &BTreeSet::new())
+            };
+            let layout = Self { vertices, vertex: part(false), patch: part(true) };
+            let before = read.len();
+            read.extend(indexed.extract_if(.., |write| write.keys().any(|key| layout.holds(key))));
+            if read.len() == before {
+                return layout;
+            }
+        }
+    }
+
+    pub fn part(&self, per_patch: bool) -> &Packing {
+        if per_patch { &self.patch } else { &self.vertex }
+    }
+
+    fn holds(&self, key: Key) -> bool {
+        self.part(key.per_patch).places.contains_key(&key.slot)
+    }
+
+    pub fn size(&self) -> Dwords {
+        self.vertex.size * self.vertices + self.patch.size
+    }
+}
+
+impl TessellationPlan {
+    pub fn new(stages: &Stages, state: &PipelineState) -> Result<Self> {
+        if !stages.has_tessellation() {
+            return Ok(Self::default());
+        }
+        let input_vertices = state.input_assembly.patch_control_points.max(1);
+        let output_vertices = state.tessellation.output_vertices.max(1);
+        let threads = input_vertices.max(output_vertices);
+        if threads > MAX_PATCH_VERTICES {
+            return Err(Error::limit(format_args!(
+                "a patch has {threads} control points; the limit is {MAX_PATCH_VERTICES}"
+            )));
+        }
+        let control = stages.get(ApiStage::TessControl);
+        let written: Vec<Access> = control.into_iter().flat_map(writes).collect();
+        let passed_on =
+            stages.get(ApiStage::TessEval).map_or_else(|| written.clone(), |shader| reads(shader).collect());
+        let mut plan = Self {
+            input_vertices,
+            input: control.map(|shader| merged_input(stages, shader)).unwrap_or_default(),
+            off_chip: PatchLayout::new(output_vertices, passed_on, &written),
+            read_back: PatchLayout::new(output_vertices, control.into_iter().flat_map(read_backs).collect(), &written),
+            group_patches: 1,
+        };
+        let (lds, off_chip) = (plan.lds(), plan.off_chip.size());
+        if lds > MAX_LDS || off_chip > OFF_CHIP_GROUP_SIZE {
+            return Err(Error::limit(format_args!(
+                "a patch needs {lds} of LDS and {off_chip} off chip; the limits are {MAX_LDS} and {OFF_CHIP_GROUP_SIZE}"
+            )));
+        }
+        let fit = |room: Dwords, size: Dwords| room.0.checked_div(size.0).unwrap_or(u32::MAX);
+        let by_memory = fit(PREFERRED_LDS, lds).min(fit(OFF_CHIP_GROUP_SIZE, off_chip));
+        plan.group_patches = (MAX_GROUP_THREADS / threads).min(by_memory).clamp(1, MAX_GROUP_PATCHES);
+        Ok(plan)
+    }
+
+    /// Where the outputs that are read back start in LDS.
+    pub fn read_back_start(&self) -> Dwords {
+        let vertex = if self.input.places.is_empty() { Dwords(0) } else { self.input.lds_stride() };
+        vertex * self.input_vertices * self.group_patches
+    }
+
+    pub fn lds(&self) -> Dwords {
+        self.read_back_start() + self.read_back.size() * self.group_patches
+    }
+}
+
+/// The factors that the tessellator reads for a patch.
+pub(crate) fn factor_count(primitive: TessPrimitive) -> u32 {
+    match primitive {
+        TessPrimitive::Isolines => 2,
+        TessPrimitive::Triangles => 4,
+        TessPrimitive::Quads => 6,
+    }
+}
+
+/// Which of them a tessellation level is, if the domain has it.
+pub(crate) fn factor_index(primitive: TessPrimitive, slot: Slot) -> Option<u32> {
+    use BuiltIn::{TessLevelInner as Inner, TessLevelOuter as Outer};
+    let index = match (primitive, slot) {
+        // The hardware wants an isoline's two levels the other way round.
+        (TessPrimitive::Isolines, Slot::BuiltIn(Outer, level @ 0..2)) => 1 - level,
+        (TessPrimitive::Triangles, Slot::BuiltIn(Outer, level @ 0..3))
+        | (TessPrimitive::Quads, Slot::BuiltIn(Outer, level @ 0..4)) => level,
+        (TessPrimitive::Triangles, Slot::BuiltIn(Inner, 0)) => 3,
+        (TessPrimitive::Quads, Slot::BuiltIn(Inner, level @ 0..2)) => 4 + level,
+        _ => return None,
+    };
+    Some(index.into())
+}

@@ -1,0 +1,46 @@
+//! The registers of the merged LS-HS stage and the tessellator.
+
+use lgc::ApiStage;
+use lgc::state::{TessPrimitive, TessSpacing, VertexOrder};
+use pal_metadata::registers::*;
+
+use super::lds_granules;
+use super::vertex::last_input_vgpr;
+use crate::plan::Plan;
+
+const MIN_LEVEL: f32 = 1.0;
+const MAX_LEVEL: f32 = 64.0;
+
+pub(super) fn write(registers: &mut Registers, plan: &Plan) {
+    let (tessellation, mode) = (&plan.tessellation, plan.state.tessellation);
+    // The second VGPR says where the vertex goes in LDS.
+    registers.set(SpiShaderPgmRsrc1Hs::default().with_ls_vgpr_comp_cnt(last_input_vgpr(plan, ApiStage::Vertex).max(1)));
+    registers.set(SpiShaderPgmRsrc2Hs::default().with_lds_size(lds_granules(tessellation.lds())));
+    registers.set(SpiShaderPgmRsrc4Hs::default());
+    registers.set(VgtHosMinTessLevel(MIN_LEVEL.to_bits()));
+    registers.set(VgtHosMaxTessLevel(MAX_LEVEL.to_bits()));
+    let config = VgtLsHsConfig::default().with_num_patches(tessellation.group_patches);
+    registers.set(
+        config.with_hs_num_input_cp(tessellation.input_vertices).with_hs_num_output_cp(tessellation.off_chip.vertices),
+    );
+
+    let domain = match mode.primitive {
+        TessPrimitive::Isolines => TessDomain::Isoline,
+        TessPrimitive::Triangles => TessDomain::Triangle,
+        TessPrimitive::Quads => TessDomain::Quad,
+    };
+    let partitioning = match mode.spacing {
+        TessSpacing::Equal => TessPartitioning::Integer,
+        TessSpacing::FractionalOdd => TessPartitioning::FractionalOdd,
+        TessSpacing::FractionalEven => TessPartitioning::FractionalEven,
+    };
+    let topology = match (mode.order == VertexOrder::Clockwise) != plan.state.input_assembly.switch_winding {
+        _ if mode.point_mode => TessTopology::Point,
+        _ if mode.primitive == TessPrimitive::Isolines => TessTopology::Line,
+        true => TessTopology::TriangleCw,
+        false => TessTopology::TriangleCcw,
+    };
+    let parameters = VgtTfParam::default().with_domain(domain as u32).with_partitioning(partitioning as u32);
+    registers
+        .set(parameters.with_topology(topology as u32).with_distribution_mode(TessDistribution::Trapezoids as u32));
+}
