@@ -81,6 +81,13 @@ impl Builder {
         [difference, self.unless_negative(sign, rose, y)]
     }
 
+    /// The product, and a Bool for whether it overflowed.
+    pub fn mul_with_overflow(&mut self, sign: Sign, x: Value, y: Value) -> [Value; 2] {
+        let [low, high] = self.mul_extended(sign, x, y);
+        let extension = if sign == Sign::Signed { self.sign_mask(low) } else { self.constant(self.ty(x), 0) };
+        [low, self.compare(Compare::Ne, high, extension)]
+    }
+
     /// Inverts a condition where `y` is negative.
     fn unless_negative(&mut self, sign: Sign, condition: Value, y: Value) -> Value {
         let is_negative = self.compare_imm(sign.choose(Compare::ULt, Compare::SLt), y, 0);

@@ -140,22 +140,20 @@ impl Reader<'_> {
     fn layout(&self) -> Result<Option<Layout>> {
         const NAME: &str = "lgc.user.data.nodes";
         let listed = self.module.named_metadata(NAME);
-        let mut rest = listed.iter().enumerate().map(|(index, &node)| {
-            user_data_node(node)
-                .map(|(node, children)| (index, node, children))
-                .map_err(|e| self.error(NAME, index, &e))
-        });
+        let mut rest = listed.iter().enumerate();
+        let mut next = |in_table| {
+            let (index, &node) = rest.next()?;
+            let node = user_data_node(node, in_table).map_err(|error| self.error(NAME, index, &error));
+            Some(node.map(|(node, children)| (index, node, children)))
+        };
         let mut nodes = Vec::new();
-        while let Some(root) = rest.next() {
+        while let Some(root) = next(false) {
             let (root_index, mut root, count) = root?;
             if let Some(Node { kind: NodeKind::Table(children), .. }) = &mut root {
                 for found in 0..count {
                     let missing =
                         || Error::invalid(format_args!("the table has {count} nodes, but only {found} follow"));
-                    let (index, child, _) = rest.next().ok_or_else(|| self.error(NAME, root_index, &missing()))??;
-                    if matches!(child, Some(Node { kind: NodeKind::Table(_), .. })) {
-                        return Err(self.error(NAME, index, &Error::invalid("a table cannot hold another table")));
-                    }
+                    let (_, child, _) = next(true).ok_or_else(|| self.error(NAME, root_index, &missing()))??;
                     children.extend(child);
                 }
             }
@@ -166,7 +164,7 @@ impl Reader<'_> {
 }
 
 /// A node, unless it is of a kind that nothing can use, and the number of its children.
-fn user_data_node(node: Value) -> Result<(Option<Node>, u32)> {
+fn user_data_node(node: Value, in_table: bool) -> Result<(Option<Node>, u32)> {
     let operands = node.metadata_operands();
     let name = operands.first().and_then(|operand| operand.and_then(Value::metadata_string));
     let name = name.ok_or_else(|| Error::invalid("operand 0 must be a string that names the node's type"))?;
@@ -189,6 +187,9 @@ fn user_data_node(node: Value) -> Result<(Option<Node>, u32)> {
         "DescriptorBuffer" => descriptor(DescriptorKind::Buffer),
         "DescriptorBufferCompact" => descriptor(DescriptorKind::CompactBuffer),
         "InlineBuffer" => descriptor(DescriptorKind::InlineBuffer),
+        // The older spelling of an inline buffer.
+        "PushConst" if in_table => descriptor(DescriptorKind::InlineBuffer),
+        "DescriptorTableVaPtr" if in_table => return Err(Error::invalid("a table cannot hold another table")),
         "DescriptorTableVaPtr" => NodeKind::Table(Vec::new()),
         "PushConst" => NodeKind::PushConstants,
         "IndirectUserDataVaPtr" => NodeKind::VertexBufferTable { table_size: Dwords(fields.get(2)) },

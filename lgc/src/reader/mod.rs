@@ -1,9 +1,11 @@
 //! Reads `.lgc` files: LLVM IR, as text or bitcode, with `lgc.create.*` calls and the pipeline state in metadata.
 
+mod import;
 mod llvm;
 mod metadata;
 mod text;
 
+use crate::ir::Shader;
 use crate::state::PipelineState;
 use crate::{Error, Result};
 
@@ -16,6 +18,14 @@ pub struct Source {
     text: String,
     /// Where the text starts in its file, counted from 1. Bitcode has no lines.
     first_line: Option<usize>,
+}
+
+/// What a module holds.
+#[derive(Clone, Debug)]
+pub struct Pipeline {
+    pub state: PipelineState,
+    /// Verified, and in pipeline order. There may be none.
+    pub shaders: Vec<Shader>,
 }
 
 /// Whether a file starts as LLVM bitcode does, bare or in its wrapper.
@@ -46,6 +56,14 @@ pub fn split_modules(file: &str, bytes: &[u8]) -> Result<Vec<Source>> {
 }
 
 impl Source {
+    pub fn read(&self) -> Result<Pipeline> {
+        self.with_module(|module| {
+            let state = metadata::read_state(module, self)?;
+            let shaders = import::shaders(module, &state).map_err(|fault| self.import_error(&fault))?;
+            Ok(Pipeline { state, shaders })
+        })
+    }
+
     /// Reads the pipeline state and leaves the shaders alone.
     pub fn read_state(&self) -> Result<PipelineState> {
         self.with_module(|module| metadata::read_state(module, self))
@@ -80,6 +98,19 @@ impl Source {
     fn error_at(&self, line: Option<usize>, context: &str, error: &Error) -> Error {
         let quote = line.and_then(|line| self.text.lines().nth(line)).map(text::quote).unwrap_or_default();
         Error::new(error.kind(), format_args!("{error}{quote}")).at(context).at(self.place(line))
+    }
+
+    fn import_error(&self, fault: &import::Fault) -> Error {
+        let name = fault.function.name();
+        let instructions: Vec<_> = fault.function.blocks().flat_map(llvm::Value::instructions).collect();
+        let lines = Some(text::instruction_lines(&self.text, &name)).filter(|lines| lines.len() == instructions.len());
+        let position = instructions.iter().position(|&instruction| Some(instruction) == fault.instruction);
+        let line = lines.zip(position).map(|(lines, position)| lines[position]);
+        self.error_at(
+            line.or_else(|| text::function_line(&self.text, &name)),
+            &format!("in function {name}"),
+            &fault.error,
+        )
     }
 
     fn syntax_error(&self, error: &llvm::SyntaxError) -> Error {

@@ -55,7 +55,7 @@ fn is_annotation(code: &str) -> bool {
     code.starts_with("#dbg_") || ["@llvm.dbg.", "@llvm.experimental.noalias."].iter().any(|name| code.contains(name))
 }
 
-/// Rewrites text so that LLVM's parser cannot crash on it, keeping every line and column in place. An error comes with
+/// Rewrites text so that LLVM's parser cannot crash on it, keeping every line in place. An error comes with
 /// its line, counted from 0.
 ///
 /// The parser upgrades old intrinsics without checking their types, so declared intrinsics become plain functions, whose
@@ -71,6 +71,8 @@ pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
         check_limits(code, &mut depth).map_err(|error| (number, error))?;
         if code.contains("\"Debug Info Version\"") {
             safe += &line.replace("Debug Info Version", "debug info version");
+        } else if let Some(line) = spell_out_pointee(code) {
+            safe += &line;
         } else if !code.contains("@llvm.") && !code.starts_with('#') {
             safe += line;
         } else if !is_annotation(code) {
@@ -85,6 +87,37 @@ pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
         safe.push('\n');
     }
     Ok(safe)
+}
+
+/// A pointer difference counts elements, whose type LLVM drops as it parses a typed pointer. This passes it on as the
+/// type of an added first operand, which is the form that later LLPC releases write.
+fn spell_out_pointee(code: &str) -> Option<String> {
+    let name = code.find("@lgc.create.buffer.ptrdiff").filter(|_| !code.starts_with("declare"))?;
+    let (call, operands) = code.split_at(name + code[name..].find('(')? + 1);
+    let first = &operands[..find_outside_brackets(operands, ',')?];
+    let pointee = first[..first
+        .rfind('*')
+        .filter(|&star| bracket_balance(&first[..star]) == 0)
+        .or(find_outside_brackets(first, '*'))?]
+        .trim_end();
+    let pointee = pointee.rsplit_once("addrspace(").filter(|_| pointee.ends_with(')')).map_or(pointee, |(ty, _)| ty);
+    Some(format!("{call}{pointee} undef, {operands}"))
+}
+
+fn bracket_step(c: char) -> isize {
+    isize::from("([{<".contains(c)) - isize::from(")]}>".contains(c))
+}
+
+fn bracket_balance(code: &str) -> isize {
+    code.split('"').step_by(2).flat_map(str::chars).map(bracket_step).sum()
+}
+
+fn find_outside_brackets(code: &str, wanted: char) -> Option<usize> {
+    let mut depth = 0;
+    code.find(|c| {
+        depth += bracket_step(c);
+        depth == 0 && c == wanted
+    })
 }
 
 /// Undoes [`defuse`]'s renaming in a message.
@@ -122,6 +155,19 @@ pub fn function_line(text: &str, name: &str) -> Option<usize> {
     text.lines()
         .map(code)
         .position(|line| line.starts_with("define") && spellings.iter().any(|name| line.contains(name)))
+}
+
+/// The line of each of a function's instructions, if it has one instruction to a line.
+pub fn instruction_lines(text: &str, function: &str) -> Vec<usize> {
+    let Some(start) = function_line(text, function) else { return Vec::new() };
+    let mut depth = 0;
+    let mut starts_instruction = |line: &str| {
+        let continues = depth > 0;
+        depth += if line == "{" { 0 } else { bracket_balance(line) };
+        !(continues || line.is_empty() || line == "{" || line.ends_with(':') || is_annotation(line))
+    };
+    let body = text.lines().map(code).enumerate().skip(start + 1).take_while(|&(_, line)| line != "}");
+    body.filter(|&(_, line)| starts_instruction(line)).map(|(number, _)| number).collect()
 }
 
 /// The line that defines named metadata or, with `operand`, the numbered node that it lists there.

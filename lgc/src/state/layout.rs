@@ -211,6 +211,14 @@ mod tests {
     }
 
     #[test]
+    fn only_whole_sets_may_be_left_out() {
+        let state = PipelineState { layout: Some(layout()), ..Default::default() };
+        assert_eq!(state.resolve_descriptor(Buffer, 2, 0), Ok(None));
+        assert!(state.resolve_descriptor(Buffer, 1, 2).is_err());
+        assert!(state.resolve_descriptor(Resource, 1, 0).is_err());
+    }
+
+    #[test]
     fn an_fmask_shares_its_images_node_only_with_shadow_tables() {
         let mut state = PipelineState { layout: Some(layout()), ..Default::default() };
         assert_eq!(state.find_descriptor(Fmask, 1, 1), None);

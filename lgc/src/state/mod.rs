@@ -40,7 +40,7 @@ pub use modes::{
 };
 pub use options::{DenormOverride, Options, ShaderOptions};
 
-use crate::{ApiStage, PerStage};
+use crate::{ApiStage, Error, PerStage, Result};
 
 numbered_enum! {
     /// How much of a pipeline one compile produces.
@@ -120,6 +120,29 @@ impl PipelineState {
         layout
             .find(wanted, set, binding)
             .or_else(|| in_shadow_table.then(|| layout.find(DescriptorKind::Resource, set, binding)).flatten())
+    }
+
+    /// The same for a live access, where the layout is not deferred. `None` stands for a null descriptor.
+    ///
+    /// A layout may leave whole sets out, as those of pipeline libraries do, and any fmask. But a set that it describes
+    /// must have each binding that is used.
+    pub fn resolve_descriptor(
+        &self,
+        wanted: DescriptorKind,
+        set: u32,
+        binding: u32,
+    ) -> Result<Option<FoundDescriptor<'_>>> {
+        // A fetch from an fmask alone still names the image.
+        let fmask_only =
+            || self.find_descriptor(DescriptorKind::Fmask, set, binding).filter(|_| wanted == DescriptorKind::Resource);
+        let describes_set =
+            || self.layout.iter().flat_map(Layout::descriptors).any(|found| found.descriptor.set == set);
+        match self.find_descriptor(wanted, set, binding).or_else(fmask_only) {
+            None if wanted != DescriptorKind::Fmask && describes_set() => Err(Error::invalid(format_args!(
+                "the descriptor at set {set}, binding {binding} is missing from the layout, which has no {wanted:?} there"
+            ))),
+            found => Ok(found),
+        }
     }
 
     pub fn vertex_input(&self, location: u32) -> Option<&VertexInput> {

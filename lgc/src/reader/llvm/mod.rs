@@ -3,7 +3,17 @@
 //! inkwell's accessors panic on values that they do not expect, and input is untrusted, so this uses its raw bindings.
 #![allow(unsafe_code)]
 
+/// `call!(value, LLVMIsAKind => expression)` is the expression's result if the value is of that kind, or else `None`.
+macro_rules! call {
+    ($value:expr, $is_kind:ident => $expression:expr) => {
+        // SAFETY: the value is live while its module is borrowed, and is of the kind that the expression needs.
+        unsafe { if $is_kind($value.raw()).is_null() { None } else { Some($expression) } }
+    };
+}
+
 mod bitcode;
+mod instruction;
+mod types;
 mod value;
 
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -15,7 +25,12 @@ use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use inkwell::llvm_sys::prelude::*;
 
 pub use bitcode::disassemble;
-pub use value::Value;
+pub use inkwell::llvm_sys::{
+    LLVMAtomicOrdering as AtomicOrdering, LLVMAtomicRMWBinOp as RmwOp, LLVMIntPredicate as IntPredicate,
+    LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
+};
+pub use types::{Type, TypeKind};
+pub use value::{Global, Value};
 
 /// A module with a context of its own.
 pub struct Module {
@@ -95,11 +110,20 @@ impl Module {
 
     /// The functions that have a body.
     pub fn functions(&self) -> impl Iterator<Item = Value<'_>> {
-        // SAFETY: the module is live, and each value in the list is a function of it.
+        // SAFETY: the module is live.
         let first = unsafe { Value::new(LLVMGetFirstFunction(self.module)) };
-        // SAFETY: as above.
-        let next = |function: &Value| unsafe { Value::new(LLVMGetNextFunction(function.raw())) };
+        let next =
+            |function: &Value| call!(function, LLVMIsAFunction => Value::new(LLVMGetNextFunction(function.raw())))?;
         std::iter::successors(first, next).filter(|function| function.is_definition())
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = Value<'_>> {
+        // SAFETY: the module is live.
+        let first = unsafe { Value::new(LLVMGetFirstGlobal(self.module)) };
+        std::iter::successors(
+            first,
+            |global| call!(global, LLVMIsAGlobalVariable => Value::new(LLVMGetNextGlobal(global.raw())))?,
+        )
     }
 
     /// The nodes that named metadata lists; none if there is no such name.

@@ -1,4 +1,4 @@
-//! Values, instructions, blocks and types. Each accessor checks what it is applied to.
+//! Constants, functions, globals and metadata. Each accessor checks what it is applied to.
 
 use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
@@ -6,19 +6,17 @@ use std::ptr::{NonNull, null_mut};
 use inkwell::llvm_sys::analysis::{LLVMVerifierFailureAction, LLVMVerifyFunction};
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
-use inkwell::llvm_sys::{LLVMTypeKind, LLVMValue};
+use inkwell::llvm_sys::{LLVMDLLStorageClass, LLVMValue};
 
-use super::Module;
+use super::{Module, Type, TypeKind, take_message};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value<'m>(NonNull<LLVMValue>, PhantomData<&'m Module>);
 
-/// `call!(value, LLVMIsAKind => expression)` is the expression's result if the value is of that kind, or else `None`.
-macro_rules! call {
-    ($value:expr, $is_kind:ident => $expression:expr) => {
-        // SAFETY: the value is live while its module is borrowed, and is of the kind that the expression needs.
-        unsafe { if $is_kind($value.raw()).is_null() { None } else { Some($expression) } }
-    };
+pub struct Global<'m> {
+    pub ty: Type<'m>,
+    pub initializer: Option<Value<'m>>,
+    pub is_constant: bool,
 }
 
 /// # Safety
@@ -56,27 +54,115 @@ impl<'m> Value<'m> {
         self.is_definition() && call!(self, LLVMIsAFunction => LLVMVerifyFunction(self.raw(), action)) == Some(0)
     }
 
+    pub fn is_function(self) -> bool {
+        call!(self, LLVMIsAFunction => ()).is_some()
+    }
+
+    pub fn is_exported(self) -> bool {
+        call!(self, LLVMIsAGlobalValue => LLVMGetDLLStorageClass(self.raw()))
+            == Some(LLVMDLLStorageClass::LLVMDLLExportStorageClass)
+    }
+
+    pub fn parameters(self) -> Vec<Self> {
+        let parameter = |index| call!(self, LLVMIsAFunction => Self::new(LLVMGetParam(self.raw(), index)))?;
+        (0..call!(self, LLVMIsAFunction => LLVMCountParams(self.raw())).unwrap_or(0)).filter_map(parameter).collect()
+    }
+
+    /// A function's blocks, the entry first.
+    pub fn blocks(self) -> impl Iterator<Item = Self> {
+        let first = call!(self, LLVMIsAFunction => Self::of_block(LLVMGetFirstBasicBlock(self.raw())));
+        std::iter::successors(
+            first.flatten(),
+            |block| call!(block, LLVMIsABasicBlock => Self::of_block(LLVMGetNextBasicBlock(LLVMValueAsBasicBlock(block.raw()))))?,
+        )
+    }
+
+    /// # Safety
+    /// As for [`Self::new`].
+    pub(super) unsafe fn of_block(block: LLVMBasicBlockRef) -> Option<Self> {
+        // SAFETY: by the contract above.
+        if block.is_null() { None } else { unsafe { Self::new(LLVMBasicBlockAsValue(block)) } }
+    }
+
+    pub fn ty(self) -> Type<'m> {
+        // SAFETY: every live value has a type, which lives as long.
+        unsafe { Type::new(LLVMTypeOf(self.raw())) }
+    }
+
+    pub fn as_global(self) -> Option<Global<'m>> {
+        call!(self, LLVMIsAGlobalVariable => Global {
+            ty: Type::new(LLVMGlobalGetValueType(self.raw())),
+            initializer: Self::new(LLVMGetInitializer(self.raw())),
+            is_constant: LLVMIsGlobalConstant(self.raw()) != 0,
+        })
+    }
+
+    /// Whether this is a constant, which includes the address of a global.
+    pub fn is_constant(self) -> bool {
+        call!(self, LLVMIsAConstant => ()).is_some()
+    }
+
+    /// Poison counts too.
+    pub fn is_undef(self) -> bool {
+        call!(self, LLVMIsAUndefValue => ()).is_some()
+    }
+
+    pub fn is_zero(self) -> bool {
+        call!(self, LLVMIsAConstant => LLVMIsNull(self.raw()) != 0) == Some(true)
+    }
+
     /// An integer constant of at most 64 bits, zero-extended.
     pub fn as_integer(self) -> Option<u64> {
-        call!(self, LLVMIsAConstantInt => {
-            let ty = LLVMTypeOf(self.raw());
-            let fits = LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMIntegerTypeKind && LLVMGetIntTypeWidth(ty) <= 64;
-            if fits { Some(LLVMConstIntGetZExtValue(self.raw())) } else { None }
-        })?
+        let fits = || matches!(self.ty().kind(), TypeKind::Int(..=64));
+        call!(self, LLVMIsAConstantInt => fits().then(|| LLVMConstIntGetZExtValue(self.raw())))?
+    }
+
+    /// An integer constant of at most 128 bits, sign-extended.
+    pub fn as_wide_integer(self) -> Option<u128> {
+        // The C interface has no other way to the upper bits.
+        let text = call!(self, LLVMIsAConstantInt => take_message(LLVMPrintValueToString(self.raw())))?;
+        Some(text.rsplit(' ').next()?.parse::<i128>().ok()? as u128)
+    }
+
+    /// The bits of a scalar float constant.
+    pub fn as_float_bits(self) -> Option<u64> {
+        let TypeKind::Float(bits) = self.ty().kind() else { return None };
+        let integer = call!(self, LLVMIsAConstantFP => {
+            Self::new(LLVMConstBitCast(self.raw(), LLVMIntTypeInContext(LLVMGetValueContext(self.raw()), bits)))
+        });
+        integer??.as_integer()
     }
 
     /// An element of a constant vector, array or struct.
     pub fn element(self, index: u32) -> Option<Self> {
-        call!(self, LLVMIsAConstant => Self::new(LLVMGetAggregateElement(self.raw(), index)))?
+        let has_it = self.ty().element_count() > index.into();
+        call!(self, LLVMIsAConstant => has_it.then(|| Self::new(LLVMGetAggregateElement(self.raw(), index))))??
     }
 
     /// The elements of a constant vector.
     pub fn vector_elements(self) -> Option<Vec<Self>> {
-        let length = call!(self, LLVMIsAConstant => {
-            let ty = LLVMTypeOf(self.raw());
-            if LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMVectorTypeKind { Some(LLVMGetVectorSize(ty)) } else { None }
-        })??;
-        (0..length).map(|index| self.element(index)).collect()
+        let TypeKind::Vector(_, count) = self.ty().kind() else { return None };
+        (0..count as u32).map(|index| self.element(index)).collect()
+    }
+
+    /// The node of some kind that is attached to an instruction or a function.
+    pub fn attachment(self, kind: &str) -> Option<Self> {
+        // SAFETY: the value is live, and `kind` is passed with its length.
+        let (context, kind) = unsafe {
+            let context = LLVMGetValueContext(self.raw());
+            (context, LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32))
+        };
+        let of_function = || {
+            call!(self, LLVMIsAFunction => {
+                let mut count = 0;
+                let entries = LLVMGlobalCopyAllMetadata(self.raw(), &mut count);
+                let index = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
+                let node = index.map(|index| LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, index)));
+                LLVMDisposeValueMetadataEntries(entries);
+                node.and_then(|node| Self::new(node))
+            })
+        };
+        call!(self, LLVMIsAInstruction => Self::new(LLVMGetMetadata(self.raw(), kind))).or_else(of_function)?
     }
 
     /// The operands of a metadata node, which may be null. Other values have none.
