@@ -14,6 +14,8 @@ use crate::plan::{BufferSource, Location, RootRange, TableHalf};
 const RAW_BUFFER_FORMAT: u32 = 0x0002_4fac;
 /// The dword of a buffer descriptor that holds its size.
 const BUFFER_SIZE_DWORD: usize = 2;
+/// Enough for the three planes of an image.
+const NULL_DESCRIPTOR_BYTES: usize = 96;
 
 pub(super) struct Resources<'a> {
     wave: Wave<'a>,
@@ -71,6 +73,7 @@ impl<'a> Resources<'a> {
         let (pointer, half, offset_and_stride) = match location {
             Location::Table { pointer, half, offset_and_stride } => (pointer, half, offset_and_stride),
             Location::Root { range, .. } => return self.spilled(b, range),
+            Location::Null => return (b.data([0; NULL_DESCRIPTOR_BYTES]), b.u32(0)),
             Location::Immutable(samplers) => {
                 let bytes = || samplers.iter().flatten().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
                 return (*self.immutable.entry(at).or_insert_with(|| b.data(bytes())), b.u32(0));
@@ -119,6 +122,7 @@ impl<'a> Resources<'a> {
 
     pub fn stride(&self, b: &mut Builder, kind: DescriptorKind, at: Binding) -> Result<Value> {
         Ok(match Location::find(self.wave.plan.state, kind, at)? {
+            Location::Null => b.u32(0),
             Location::Immutable(_) => b.u32(DescriptorKind::Sampler.size().bytes().0),
             Location::Root { stride, .. } | Location::Table { offset_and_stride: Some((_, stride)), .. } => {
                 b.u32(stride.0)

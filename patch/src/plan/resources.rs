@@ -109,6 +109,8 @@ pub(crate) enum TableHalf {
 /// Where the descriptors of a binding are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Location<'a> {
+    /// Nowhere: every element is the null descriptor.
+    Null,
     Immutable(&'a [SamplerWords]),
     Root {
         range: RootRange,
@@ -122,23 +124,11 @@ pub(crate) enum Location<'a> {
     },
 }
 
-fn find<'a>(state: &'a PipelineState, kind: DescriptorKind, at: Binding) -> Result<FoundDescriptor<'a>> {
-    state.find_descriptor(kind, at.set, at.binding).ok_or_else(|| {
-        let name = match kind {
-            DescriptorKind::Resource | DescriptorKind::CombinedTexture => "image",
-            DescriptorKind::Sampler => "sampler",
-            DescriptorKind::TexelBuffer => "texel buffer",
-            DescriptorKind::Fmask => "fmask",
-            DescriptorKind::Buffer | DescriptorKind::CompactBuffer | DescriptorKind::InlineBuffer => "buffer",
-        };
-        Error::invalid(format_args!("the layout has no {name} descriptor at {at}"))
-    })
-}
-
 impl<'a> Location<'a> {
     pub fn find(state: &'a PipelineState, kind: DescriptorKind, at: Binding) -> Result<Self> {
         if !state.defers_layout() {
-            return Ok(Self::of(state, kind, find(state, kind, at)?));
+            let found = state.resolve_descriptor(kind, at.set, at.binding)?;
+            return Ok(found.map_or(Self::Null, |found| Self::of(state, kind, found)));
         }
         let half = match kind {
             DescriptorKind::Buffer => TableHalf::TableOrSpill,
@@ -176,7 +166,7 @@ pub(crate) enum BufferSource<'a> {
     Memory(Location<'a>),
     /// The buffer's data is where a descriptor would be.
     Inline(Location<'a>),
-    /// A constant index past the end of a root array.
+    /// A null binding, or a constant index past the end of a root array.
     Null,
 }
 
@@ -185,7 +175,9 @@ impl<'a> BufferSource<'a> {
         if state.defers_layout() {
             return Location::find(state, DescriptorKind::Buffer, at).map(Self::Memory);
         }
-        let found = find(state, DescriptorKind::Buffer, at)?;
+        let Some(found) = state.resolve_descriptor(DescriptorKind::Buffer, at.set, at.binding)? else {
+            return Ok(Self::Null);
+        };
         let (kind, location) = (found.descriptor.kind, Location::of(state, DescriptorKind::Buffer, found));
         Ok(match index.filter(|_| found.table.is_none()) {
             _ if kind == DescriptorKind::InlineBuffer => Self::Inline(location),

@@ -74,7 +74,7 @@ impl Usage {
 
     fn locate(&mut self, location: &Location) {
         match *location {
-            Location::Immutable(_) => {}
+            Location::Null | Location::Immutable(_) => {}
             Location::Root { range, .. } => _ = self.addressed.insert(range),
             Location::Table { pointer, half, .. } => {
                 self.root_ranges.insert(pointer);
