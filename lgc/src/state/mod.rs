@@ -26,6 +26,7 @@ mod graphics;
 mod layout;
 mod modes;
 mod options;
+mod vk_format;
 
 pub use format::{DataFormat, NumFormat};
 pub use graphics::{
@@ -39,6 +40,7 @@ pub use modes::{
     VertexOrder,
 };
 pub use options::{DenormOverride, Options, ShaderOptions};
+pub use vk_format::VkFormat;
 
 use crate::{ApiStage, Error, PerStage, Result};
 

@@ -1,0 +1,19 @@
+//! The SPIR-V front end: words straight to the compiler's IR.
+//!
+//! [`Module::parse`] indexes a module once. [`translate`] then builds one entry point, with its calls inlined and its
+//! specialisation constants folded. Neither assumes that the module is valid, and neither refuses one that breaks a
+//! rule of Vulkan's but still has a clear meaning.
+
+mod binary;
+mod decoration;
+mod flow;
+mod interface;
+mod module;
+mod translate;
+
+pub use interface::{Interface, InterfaceScalar, Resource};
+pub use module::{EntryPoint, Module};
+pub use translate::{Specialization, Translated, translate};
+
+/// A SPIR-V result id.
+type Id = u32;

@@ -1,0 +1,179 @@
+//! Translates one entry point. Each file here adds the instructions of one family to [`Translator`].
+
+mod address;
+mod amd;
+mod arithmetic;
+mod atomic;
+mod cells;
+mod composite;
+mod control;
+mod declare;
+mod descriptor;
+mod dispatch;
+mod glsl;
+mod image;
+mod modes;
+mod placement;
+mod pointer;
+mod ports;
+mod subgroup;
+mod types;
+mod values;
+mod variable;
+
+use lgc::ir::{self, Access, Binding, Builder, MAX_INSTRUCTIONS, Phase, Shader, Value, XfbBuffer};
+use lgc::state::PipelineState;
+use lgc::{ApiStage, Bytes, Error, Result};
+
+use self::cells::CellTable;
+use self::modes::Modes;
+use self::placement::Placements;
+use self::pointer::Pointer;
+use self::ports::PortTable;
+use self::types::Types;
+use self::values::Definition;
+use self::variable::Global;
+use crate::{EntryPoint, Id, Interface, Module};
+
+/// The most instructions read and scalars moved in one translation. Inlining and arrays let a few words ask for a lot.
+const MAX_WORK: usize = 4 * MAX_INSTRUCTIONS;
+
+/// The value of a specialisation constant. Bits past its type's size are ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Specialization {
+    pub id: u32,
+    pub bits: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Translated {
+    pub shader: Shader,
+    pub interface: Interface,
+}
+
+/// Builds one of a module's entry points, and sets its execution modes in `state`.
+///
+/// Of the state it reads the stage's options, and from the layout the converting samplers and fmasks.
+pub fn translate(
+    module: &Module,
+    entry: &EntryPoint,
+    specializations: &[Specialization],
+    state: &mut PipelineState,
+) -> Result<Translated> {
+    let mut placements = Placements::default();
+    loop {
+        let mut translator = Translator::new(module, entry, specializations, state, &mut placements)?;
+        translator.run()?;
+        if translator.placements.settle() {
+            return translator.finish();
+        }
+    }
+}
+
+struct Translator<'a> {
+    module: &'a Module,
+    entry: &'a EntryPoint,
+    specializations: &'a [Specialization],
+    state: &'a mut PipelineState,
+    placements: &'a mut Placements,
+    b: Builder,
+    modes: Modes,
+    types: Types,
+    /// By id. Inlining a function again overwrites its ids, which is sound because nothing recurses.
+    definitions: Vec<Definition>,
+    /// The scalars of every value, one after another.
+    scalars: Vec<Value>,
+    pointers: Vec<Pointer>,
+    globals: Vec<Global>,
+    cells: CellTable,
+    ports: PortTable,
+    /// The images that are declared coherent or volatile.
+    image_access: rustc_hash::FxHashMap<Binding, Access>,
+    /// The functions that are being inlined, outermost first.
+    call_stack: Vec<Id>,
+    /// The file and line of the last `OpLine`.
+    line: Option<[u32; 2]>,
+    work: usize,
+    interface: Interface,
+    shared_size: Bytes,
+    xfb_buffers: [Option<XfbBuffer>; 4],
+}
+
+impl<'a> Translator<'a> {
+    fn new(
+        module: &'a Module,
+        entry: &'a EntryPoint,
+        specializations: &'a [Specialization],
+        state: &'a mut PipelineState,
+        placements: &'a mut Placements,
+    ) -> Result<Self> {
+        let modes = Modes::read(module, entry, state)?;
+        let words = module.words().len();
+        let ids = words.min(module.id_bound as usize);
+        Ok(Self {
+            b: Builder::with_capacity(state.shader_mode(entry.stage).into(), ids.min(1 << 12) * 3 / 2),
+            module,
+            entry,
+            specializations,
+            state,
+            placements,
+            modes,
+            types: Types::default(),
+            definitions: vec![Definition::None; ids],
+            scalars: Vec::with_capacity(2 * ids),
+            pointers: Vec::with_capacity(ids / 4),
+            globals: Vec::new(),
+            cells: CellTable::default(),
+            ports: PortTable::default(),
+            image_access: Default::default(),
+            call_stack: Vec::new(),
+            line: None,
+            work: 0,
+            interface: Interface::default(),
+            shared_size: Bytes(0),
+            xfb_buffers: [None; 4],
+        })
+    }
+
+    fn run(&mut self) -> Result<()> {
+        for &start in &self.module.declarations {
+            let inst = self.module.instruction(start)?;
+            self.declare(inst).map_err(|error| inst.blame(error))?;
+        }
+        self.apply_modes_with_ids()?;
+        self.set_up_globals()?;
+        self.inline(self.entry.function, &[], None).map(drop)
+    }
+
+    fn finish(mut self) -> Result<Translated> {
+        let stage = self.stage();
+        (self.interface.inputs, self.interface.outputs) = self.ports.scalars();
+        let function = self.b.finish();
+        ir::verify(&function, Phase::Api(stage))?;
+        let shader = Shader {
+            shared_size: self.shared_size,
+            xfb_buffers: self.xfb_buffers,
+            input_names: self.ports.input_names,
+            output_names: self.ports.output_names,
+            ..Shader::new(stage, function)
+        };
+        Ok(Translated { shader, interface: self.interface })
+    }
+
+    fn stage(&self) -> ApiStage {
+        self.entry.stage
+    }
+
+    /// Accounts for work before it is done.
+    fn spend(&mut self, work: usize) -> Result<()> {
+        self.work = self.work.saturating_add(work);
+        if self.work > MAX_WORK || self.b.size() > MAX_INSTRUCTIONS { Err(too_large()) } else { Ok(()) }
+    }
+}
+
+#[cold]
+fn too_large() -> Error {
+    Error::limit(format_args!(
+        "with its calls inlined and its arrays split, the shader is past the limit of {MAX_INSTRUCTIONS} instructions"
+    ))
+}
