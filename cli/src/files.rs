@@ -9,7 +9,7 @@ use crate::Failure;
 /// Far above any real input. It stops an endless stream.
 const MAX_INPUT_BYTES: u64 = 256 << 20;
 
-fn is_standard_stream(path: &Path) -> bool {
+pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 

@@ -7,7 +7,7 @@ mod files;
 use std::fmt::Display;
 use std::process::ExitCode;
 
-pub use files::{display_name, read_input, write_output, write_stdout};
+pub use files::{display_name, is_standard_stream, read_input, write_output, write_stdout};
 
 /// Any error, with a message that is ready to print.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

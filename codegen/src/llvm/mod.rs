@@ -2,6 +2,8 @@
 
 mod lower;
 mod sys;
+#[cfg(test)]
+mod tests;
 mod uniform;
 
 use std::cell::Cell;

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 const MAX_FILE_BYTES: usize = 64 << 20;
 
 /// One module of a file, not yet parsed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Source {
     file: String,
     text: String,

@@ -48,7 +48,16 @@ impl Lowering<'_> {
 
     pub(super) fn store(&self, memory: Memory, base: Value, offset: Value, data: Value) -> Val {
         let pointer = self.address(memory, self.function.ty(data), base, offset);
-        let store = self.m.store(self.data(data), pointer, align(memory), is_volatile(memory));
+        let (m, width) = (self.m, self.function.inst(data).width);
+        if memory.space == Space::Shared && width == 4 && memory.align() == Bytes(4) {
+            // It takes two `ds_write2_b32`. Left to itself, LLVM puts the upper one first.
+            let [_, last] = [0, 2].map(|first| {
+                let pair = m.vector(&[first, first + 1].map(|index| m.component(self.data(data), index)));
+                m.store(pair, m.element(Type::I32, pointer, m.u32(first)), Bytes(4), is_volatile(memory))
+            });
+            return last;
+        }
+        let store = m.store(self.data(data), pointer, align(memory), is_volatile(memory));
         self.with_hints(store, memory.access - Access::INVARIANT)
     }
 

@@ -45,7 +45,8 @@ pub fn lower(m: &Module, shader: &HwShader) -> Result<EntryPoint> {
         uniformity: Uniformity::new(function),
         entry,
         labels,
-        values: vec![m.ty(Type::I32).poison(); function.value_count()],
+        // `Value::NONE` stays zero, which is what an absent offset means.
+        values: vec![m.u32(0u32); function.value_count()],
         block: Block::ENTRY,
         passed_on: None,
     };
@@ -100,7 +101,6 @@ impl Lowering<'_> {
         let ty = self.type_of(inst);
         Ok(match (inst.op, operands) {
             (Op::Const(bits), _) => ty.constant(bits),
-            (Op::Undef, _) if inst.ty == Type::Void => m.u32(0u32),
             (Op::Undef, _) => ty.zero(),
             (Op::Phi, _) => m.phi(ty),
             (Op::Vector, _) => m.vector(&operands.iter().map(|&part| self.data(part)).collect::<Arguments>()),

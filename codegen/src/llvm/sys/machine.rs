@@ -191,19 +191,20 @@ mod tests {
 
     #[test]
     fn a_fatal_error_is_returned_and_the_thread_can_go_on() {
-        let compile = |intrinsic| {
+        let compile = |intrinsic, overloads| {
             with_machine(Target::default(), 0, |machine, module| {
-                let void = module.ty(Type::Void);
-                let (function, _) = module.add_function("f", CallingConvention::LLVMAMDGPUCSCallConv, void, &[], 0);
+                let (int, convention) = (module.ty(Type::I32), CallingConvention::LLVMAMDGPUCSCallConv);
+                let (function, arguments) = module.add_function("f", convention, int, &[int], 1);
                 module.append_to(module.add_block(function));
-                module.plain(intrinsic, Type::Void, &[module.u32(1u32)]);
-                module.ret(None);
+                let result = module.intrinsic(intrinsic, &vec![int; overloads], int, &arguments);
+                module.ret(Some(result));
                 module.verify()?;
                 machine.emit_object(module)
             })
         };
-        let error = compile("amdgcn.s.sleep.var").unwrap_err();
+        // GFX9 has no such instruction.
+        let error = compile("amdgcn.prng.b32", 0).unwrap_err();
         assert!(error.message().contains("Cannot select"), "{error}");
-        assert!(compile("amdgcn.s.sleep").unwrap().starts_with(b"\x7fELF"));
+        assert!(compile("amdgcn.s.quadmask", 1).unwrap().starts_with(b"\x7fELF"));
     }
 }

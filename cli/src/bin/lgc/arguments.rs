@@ -1,0 +1,104 @@
+//! The command line. The flags that LLPC's `lgc` has mean the same here.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use lgc9::{Backend, Cache, CacheOptions, Chip, Compiler, Hooks, Options, Pass};
+
+/// Compiles Vulkan pipelines for AMD GFX9 into the ELF files that PAL loads. Flags take one dash or two.
+#[derive(clap::Parser)]
+#[command(name = "lgc", version, args_override_self = true)]
+pub struct Arguments {
+    /// .lgc files, as text or bitcode, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub inputs: Vec<PathBuf>,
+    /// The output, or - for standard output [default: the input's name, here, with .elf, .s or .ll]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// What to write [default: asm on standard output, otherwise obj]
+    #[arg(long, value_name = "TYPE")]
+    pub filetype: Option<FileType>,
+    /// The GPU: gfx900, gfx902, gfx904, gfx906, gfx909 or gfx90c
+    #[arg(long, value_name = "CHIP", default_value_t)]
+    pub mcpu: Chip,
+    /// The code generator: llvm or native
+    #[arg(long, value_name = "NAME", default_value_t)]
+    pub backend: Backend,
+    /// Compile only this module of each .lgc file, counting from 1
+    #[arg(long, value_name = "N")]
+    pub extract: Option<NonZeroUsize>,
+    /// Print each hardware stage's size and registers, and what crosses each interface
+    #[arg(long, value_name = "FORMAT", require_equals = true, num_args = 0..=1, default_missing_value = "text")]
+    pub stats: Option<StatsFormat>,
+    /// Keep compiled pipelines in this directory, and reuse them
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// The bound on that directory's size
+    #[arg(long, value_name = "MIB", requires = "cache_dir", default_value_t = CacheOptions::default().disk_bytes >> 20)]
+    pub cache_size: u64,
+
+    /// Write the LLVM IR that the code generator would get
+    #[arg(long, help_heading = DEBUGGING)]
+    pub emit_llvm: bool,
+    /// Say on standard error what is read, kept and written
+    #[arg(short, help_heading = DEBUGGING)]
+    pub verbose: bool,
+    /// Check the IR after every pass
+    #[arg(long, help_heading = DEBUGGING)]
+    pub verify_ir: bool,
+    /// Print the IR on standard error after these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass(), help_heading = DEBUGGING)]
+    pub print_after: Vec<Pass>,
+    /// Print the IR on standard error after every pass
+    #[arg(long, help_heading = DEBUGGING)]
+    pub print_after_all: bool,
+    /// Write the IR as it is after this pass, and go no further
+    #[arg(long, value_name = "PASS", value_parser = pass(), help_heading = DEBUGGING)]
+    pub stop_after: Option<Pass>,
+}
+
+const DEBUGGING: &str = "Looking inside";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum StatsFormat {
+    Text,
+    Json,
+}
+
+fn pass() -> impl TypedValueParser<Value = Pass> {
+    let names = Pass::ALL.map(|pass| PossibleValue::new(pass.name()).help(pass.description()));
+    PossibleValuesParser::new(names).try_map(|name| Pass::from_name(&name).ok_or("there is no such pass"))
+}
+
+impl Arguments {
+    pub fn compiler(&self) -> lgc9::Result<Compiler> {
+        let compiler = Compiler::new(Options { chip: self.mcpu, backend: self.backend, verify: self.verify_ir });
+        if self.cache_dir.is_none() {
+            return Ok(compiler);
+        }
+        let (directory, disk_bytes) = (self.cache_dir.clone(), self.cache_size.saturating_mul(1 << 20));
+        Ok(compiler.with_cache(Cache::open(CacheOptions { directory, disk_bytes, ..CacheOptions::default() })?))
+    }
+
+    pub fn hooks(&self) -> Hooks {
+        let print_after = if self.print_after_all { Pass::ALL.into() } else { self.print_after.clone() };
+        Hooks { print_after, stop_after: self.stop_after, ..Hooks::default() }
+    }
+
+    /// Whether something is wanted that only a run of the passes gives, and a cached ELF file does not.
+    pub fn looks_inside(&self) -> bool {
+        self.emit_llvm
+            || (self.verbose && self.cache_dir.is_none())
+            || self.stats.is_some()
+            || self.stop_after.is_some()
+            || self.print_after_all
+            || !self.print_after.is_empty()
+    }
+}

@@ -1,0 +1,73 @@
+//! `lgc`: compiles pipelines.
+#![allow(clippy::print_stderr, reason = "the flags for looking inside print there")]
+
+mod arguments;
+mod input;
+mod output;
+mod stats;
+
+use std::process::ExitCode;
+
+use lgc9::{Compiler, Input};
+use lgc9_cli::{Failure, is_standard_stream, write_stdout};
+
+use arguments::Arguments;
+use input::Job;
+use output::{Output, Product};
+use stats::Stats;
+
+fn main() -> ExitCode {
+    lgc9_cli::main(|arguments: Arguments| {
+        let compiler = arguments.compiler()?;
+        compile_all(&compiler, &arguments)?;
+        if let Some(counts) = compiler.cache().filter(|_| arguments.verbose).map(lgc9::Cache::counts) {
+            eprintln!("cache hits: {}, misses: {}", counts.memory_hits + counts.disk_hits, counts.misses);
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+/// Files are written last, so that an error leaves them all as they were. Of several results for one file, the last stays.
+fn compile_all(compiler: &Compiler, arguments: &Arguments) -> Result<(), Failure> {
+    let mut files = Vec::new();
+    for job in input::jobs(&arguments.inputs, arguments)? {
+        if arguments.verbose {
+            eprintln!("compiling {} for {} with the {} back end", job.name, arguments.mcpu, arguments.backend);
+        }
+        let product = match arguments.looks_inside() {
+            true => inspect(compiler, arguments, &job)?,
+            false => Product::Code(compiler.compile(&job.source).map_err(|error| job.blame(error))?),
+        };
+        let output = Output::new(arguments, &job.path, product)?;
+        if is_standard_stream(&output.path) { output.write()? } else { files.push(output) }
+    }
+    for file in files {
+        file.write()?;
+        if arguments.verbose {
+            eprintln!("wrote {} bytes to {}", file.bytes.len(), file.path.display());
+        }
+    }
+    Ok(())
+}
+
+/// Compiles step by step, showing what was asked for.
+fn inspect(compiler: &Compiler, arguments: &Arguments, job: &Job) -> Result<Product, Failure> {
+    let mut hooks = arguments.hooks();
+    let lowered = compiler.lower(job.source.read()?, &mut hooks);
+    eprint!("{}", hooks.printed);
+    let Some(lowered) = lowered.map_err(|error| job.blame(error))? else { return Ok(Product::Ir(hooks.stopped)) };
+    if arguments.verbose {
+        eprint!("{}", lowered.report());
+    }
+    let llvm_ir = arguments.emit_llvm.then(|| lowered.llvm_ir()).transpose().map_err(|error| job.blame(error))?;
+    if let (Some(text), None) = (&llvm_ir, arguments.stats) {
+        return Ok(Product::Ir(text.clone()));
+    }
+    let report = lowered.report().clone();
+    let binary = lowered.generate().map_err(|error| job.blame(error))?;
+    if let Some(format) = arguments.stats {
+        let text = Stats::new(&job.name, arguments.mcpu, arguments.backend, &binary, report)?.format(format)?;
+        if output::goes_to_stdout(arguments, &job.path) { eprint!("{text}") } else { write_stdout(text)? }
+    }
+    Ok(llvm_ir.map_or(Product::Code(binary), Product::Ir))
+}

@@ -1,0 +1,53 @@
+//! `-stats`.
+
+use std::fmt;
+
+use lgc9::{Backend, Binary, Chip, Executable, Report};
+use lgc9_cli::Failure;
+use serde::Serialize;
+
+use crate::arguments::StatsFormat;
+
+/// One pipeline's statistics. The JSON has these fields.
+#[derive(Serialize)]
+pub struct Stats {
+    input: String,
+    chip: &'static str,
+    backend: &'static str,
+    code_bytes: u32,
+    stages: Vec<Executable>,
+    #[serde(rename = "interfaces")]
+    report: Report,
+}
+
+impl Stats {
+    pub fn new(input: &str, chip: Chip, backend: Backend, binary: &Binary, report: Report) -> lgc9::Result<Self> {
+        let stages = binary.executables()?;
+        let code_bytes = stages.iter().map(|stage| stage.code_bytes).sum();
+        Ok(Self { input: input.into(), chip: chip.name(), backend: backend.name(), code_bytes, stages, report })
+    }
+
+    /// JSON is one line, so that several pipelines give JSON Lines.
+    pub fn format(&self, format: StatsFormat) -> Result<String, Failure> {
+        Ok(match format {
+            StatsFormat::Text => self.to_string(),
+            StatsFormat::Json => serde_json::to_string(self)? + "\n",
+        })
+    }
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}: {} bytes of code for {}, by {}\n", self.input, self.code_bytes, self.chip, self.backend)?;
+        writeln!(f, "stage  runs     code bytes  VGPRs  SGPRs  LDS bytes  scratch bytes  waves/SIMD")?;
+        for executable in &self.stages {
+            let Executable { stage, code_bytes, vgprs, sgprs, lds_bytes, scratch_bytes, waves_per_simd, .. } =
+                executable;
+            let shaders: Vec<_> = executable.api_stages.iter().map(|stage| stage.abbreviation()).collect();
+            let runs = if shaders.is_empty() { "-".into() } else { shaders.join("+") };
+            write!(f, "{stage:5}  {runs:7}  {code_bytes:10}  {vgprs:5}  {sgprs:5}  ")?;
+            writeln!(f, "{lds_bytes:9}  {scratch_bytes:13}  {waves_per_simd:10}")?;
+        }
+        write!(f, "\n{}", self.report)
+    }
+}

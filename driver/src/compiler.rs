@@ -1,0 +1,115 @@
+//! The compiler object.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use lgc::{Error, Result};
+use lgc9_codegen::{Backend, Target, build_elf};
+use lgc9_patch::{Hooks, Patched, Report};
+use pal_metadata::Chip;
+
+use crate::cache::{Cache, Key};
+use crate::{Binary, Input, Pipeline};
+
+/// The choices that hold for every compile of one [`Compiler`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// The GPU.
+    pub chip: Chip,
+    /// The code generator.
+    pub backend: Backend,
+    /// Checks the IR after every pass, as a debug build always does.
+    pub verify: bool,
+}
+
+/// Compiles pipelines. Any number of threads may use one at once, and equal inputs give equal bytes.
+#[derive(Debug, Default)]
+pub struct Compiler {
+    options: Options,
+    cache: Option<Cache>,
+}
+
+impl Compiler {
+    /// A compiler with no cache.
+    pub fn new(options: Options) -> Self {
+        Self { options, cache: None }
+    }
+
+    /// Makes [`Self::compile`] remember its results.
+    #[must_use]
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// What the compiler was made with.
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    /// The cache, if there is one.
+    pub fn cache(&self) -> Option<&Cache> {
+        self.cache.as_ref()
+    }
+
+    /// Compiles a pipeline, or a part of one. A cache hit runs no front end either.
+    pub fn compile(&self, input: &impl Input) -> Result<Binary> {
+        let compile = || self.compile_pipeline(contained(|| input.read())?);
+        match &self.cache {
+            Some(cache) => cache.get_or_insert(Key::new(&(self.options.chip, self.options.backend, input)), compile),
+            None => compile(),
+        }
+    }
+
+    /// Compiles what a front end has read, without the cache.
+    pub fn compile_pipeline(&self, pipeline: Pipeline) -> Result<Binary> {
+        let lowered = self.lower(pipeline, &mut Hooks::default())?;
+        lowered.ok_or_else(|| Error::internal("the passes stopped early"))?.generate()
+    }
+
+    /// The first half of a compile, for tools that look inside. It gives `None` if the hooks stop it.
+    pub fn lower(&self, pipeline: Pipeline, hooks: &mut Hooks) -> Result<Option<Lowered>> {
+        let Options { chip, backend, verify } = self.options;
+        hooks.verify |= verify;
+        let target = Target { chip, xnack: pipeline.state.options.page_migration };
+        let patched = contained(|| lgc9_patch::patch(pipeline.shaders, &pipeline.state, chip, hooks))?;
+        Ok(patched.map(|patched| Lowered { patched, target, backend }))
+    }
+}
+
+/// A pipeline as hardware stages, ready for a back end.
+pub struct Lowered {
+    patched: Patched,
+    target: Target,
+    backend: Backend,
+}
+
+impl Lowered {
+    /// For each interface between stages: what was kept, where it went, and what was removed.
+    pub fn report(&self) -> &Report {
+        &self.patched.report
+    }
+
+    /// What the LLVM back end gives to LLVM's code generator, as text.
+    pub fn llvm_ir(&self) -> Result<String> {
+        cfg_select! {
+            feature = "llvm" => contained(|| lgc9_codegen::llvm::to_text(&self.patched.shaders, self.target)),
+            _ => Err(Error::unsupported("LLVM IR, in a build without LLVM")),
+        }
+    }
+
+    /// Runs the back end.
+    pub fn generate(self) -> Result<Binary> {
+        let Self { patched: Patched { shaders, metadata, .. }, target, backend } = self;
+        contained(|| {
+            let code = shaders.iter().map(|shader| backend.compile(shader, target)).collect::<Result<Vec<_>>>()?;
+            Binary::from_elf(&build_elf(shaders.iter().zip(code), metadata, target.chip)?)
+        })
+    }
+}
+
+/// A fault of ours must fail one compile, and not the process that the driver is in.
+pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::internal(message.unwrap_or("the compiler panicked")))
+    })
+}

@@ -1,0 +1,66 @@
+//! What a compile starts from.
+
+use std::hash::Hash;
+
+use lgc::Result;
+use lgc::ir::Shader;
+use lgc::state::PipelineState;
+
+/// Shaders in the compiler's IR, with their state: what every front end gives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pipeline {
+    /// At most one for each stage.
+    pub shaders: Vec<Shader>,
+    /// All that is not code.
+    pub state: PipelineState,
+}
+
+/// A pipeline that no front end has read yet. Its hash is its key in the cache, so it must cover all that `read` uses.
+pub trait Input: Hash {
+    /// Runs the front end.
+    fn read(&self) -> Result<Pipeline>;
+}
+
+impl Input for Pipeline {
+    fn read(&self) -> Result<Pipeline> {
+        Ok(self.clone())
+    }
+}
+
+/// One module of a `.lgc` file.
+#[derive(Clone, Debug, Hash)]
+pub struct LgcModule {
+    #[cfg(feature = "llvm")]
+    source: lgc::reader::Source,
+    #[cfg(not(feature = "llvm"))]
+    source: std::convert::Infallible,
+}
+
+/// Splits a `.lgc` file, text or bitcode, into its modules. There is at least one. `name` is for messages.
+pub fn lgc_modules(name: &str, #[allow(unused, reason = "only LLVM reads it")] bytes: &[u8]) -> Result<Vec<LgcModule>> {
+    cfg_select! {
+        feature = "llvm" => {
+            Ok(lgc::reader::split_modules(name, bytes)?.into_iter().map(|source| LgcModule { source }).collect())
+        }
+        _ => Err(lgc::Error::unsupported(".lgc input, in a build without LLVM").at(name)),
+    }
+}
+
+impl LgcModule {
+    /// Reads the pipeline state, and leaves the shaders alone.
+    pub fn state(&self) -> Result<PipelineState> {
+        cfg_select! {
+            feature = "llvm" => self.source.read_state(),
+            _ => match self.source {},
+        }
+    }
+}
+
+impl Input for LgcModule {
+    fn read(&self) -> Result<Pipeline> {
+        cfg_select! {
+            feature = "llvm" => self.source.read().map(|lgc::reader::Pipeline { shaders, state }| Pipeline { shaders, state }),
+            _ => match self.source {},
+        }
+    }
+}
