@@ -12,6 +12,8 @@ pub enum ErrorKind {
     Unsupported,
     /// The input is past a limit of the hardware or of this compiler.
     Limit,
+    /// Separately compiled parts do not fit each other or the state. Compiling the whole pipeline avoids it.
+    CannotLink,
     /// A fault of the compiler's own.
     Internal,
 }
@@ -47,6 +49,10 @@ impl Error {
 
     pub fn limit(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Limit, message)
+    }
+
+    pub fn cannot_link(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::CannotLink, format_args!("cannot link, so compile the whole pipeline: {message}"))
     }
 
     pub fn internal(message: impl fmt::Display) -> Self {

@@ -33,6 +33,9 @@ const FIRST_DESCRIPTOR_SET: u32 = 0x8000_0000;
 const FIRST_PUSH_CONSTANT: u32 = 0x8000_0100;
 
 impl UserDataMapping {
+    /// PAL can load the root entries below this into user SGPRs.
+    pub const MAPPABLE_ENTRIES: u32 = 128;
+
     /// The value that the note holds.
     pub const fn bits(self) -> u32 {
         match self {

@@ -7,6 +7,7 @@ mod hooks;
 mod interface;
 mod lower;
 pub mod ops;
+pub mod part;
 mod plan;
 mod registers;
 mod report;
@@ -18,7 +19,8 @@ use lgc::state::PipelineState;
 use pal_metadata::{Chip, Metadata};
 
 pub use hooks::{Hooks, Pass};
-pub use registers::{BUILT_IN_PARAMETERS_KEY, write_fixed_function_state};
+pub use lower::{ExportShader, FetchShader};
+pub use registers::write_fixed_function_state;
 pub use report::Report;
 
 use crate::plan::Plan;

@@ -101,6 +101,7 @@ fn fetched(plan: &Plan) -> Vec<(Key, Destination)> {
         .vertex_inputs
         .deferred
         .iter()
+        .filter(|(slot, _)| !plan.vertex_inputs.unread.contains(slot))
         .map(|&(slot, _)| (Key::per_vertex(slot), Destination::Named("fetch shader")));
     let direct = plan.vertex_inputs.attributes.iter().flat_map(|(input, types)| {
         let read = (0..).zip(types).filter(|(_, ty)| ty.is_some());

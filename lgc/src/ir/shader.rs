@@ -12,6 +12,8 @@ pub struct Shader {
     /// The front end lays out shared variables from address 0 up to here.
     pub shared_size: Bytes,
     pub xfb_buffers: [Option<XfbBuffer>; 4],
+    /// The first slot and the width of each vector that a vertex shader reads whole. An unlinked one lists them so.
+    pub input_vectors: Vec<(Slot, u8)>,
     /// For reports only; either may be empty.
     pub input_names: Vec<VaryingName>,
     pub output_names: Vec<VaryingName>,
@@ -24,6 +26,7 @@ impl Shader {
             function,
             shared_size: Bytes(0),
             xfb_buffers: [None; 4],
+            input_vectors: Vec::new(),
             input_names: Vec::new(),
             output_names: Vec::new(),
         }

@@ -81,6 +81,8 @@ pub struct PipelineState {
     pub geometry: GeometryMode,
     pub fragment: FragmentMode,
     pub compute: ComputeMode,
+    /// For the stages before a fragment shader that was compiled as a part pipeline: its `.fragInputs`.
+    pub fragment_part_inputs: Option<Vec<u32>>,
     /// MessagePack that the output's PAL metadata starts from; empty if there is none.
     pub pal_metadata: Vec<u8>,
 }

@@ -87,6 +87,9 @@ pub struct Pipeline {
     pub hardware_stages: BTreeMap<HwStage, HardwareStage>,
     #[serde(rename = ".internal_pipeline_hash", skip_serializing_if = "Option::is_none")]
     pub internal_pipeline_hash: Option<Hash128>,
+    /// Parts only.
+    #[serde(rename = ".lgc9_part", skip_serializing_if = "Option::is_none")]
+    pub part: Option<PartInfo>,
     #[serde(rename = ".name", skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(rename = ".registers")]
@@ -131,6 +134,7 @@ impl Default for Pipeline {
             fragment_inputs: None,
             hardware_stages: BTreeMap::new(),
             internal_pipeline_hash: None,
+            part: None,
             name: None,
             registers: Registers::default(),
             shaders: BTreeMap::new(),
@@ -184,6 +188,29 @@ pub struct Shader {
     pub hardware_mapping: Vec<HwStage>,
     #[serde(flatten)]
     pub other: OtherKeys,
+}
+
+/// What lgc9's linker needs to know of a part, beyond the keys that LLPC has too.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PartInfo {
+    #[serde(rename = ".version")]
+    pub version: u32,
+    /// The SGPRs that the first stage starts with, which a fetch shader must leave alone.
+    #[serde(rename = ".entry_sgprs")]
+    pub entry_sgprs: u8,
+    /// The components of `.vertexInputs`, counted from 0, that need no value.
+    #[serde(rename = ".unread_inputs", skip_serializing_if = "Vec::is_empty")]
+    pub unread_inputs: Vec<u8>,
+    /// A bit for each location that is exported as the parameter of the same number.
+    #[serde(rename = ".locations")]
+    pub locations: u32,
+    /// The parameter of each built-in that is exported.
+    #[serde(rename = ".built_in_parameters", skip_serializing_if = "BTreeMap::is_empty")]
+    pub built_in_parameters: BTreeMap<u32, u8>,
+    /// The state that the code relies on, by name.
+    #[serde(rename = ".assumptions", skip_serializing_if = "BTreeMap::is_empty")]
+    pub assumptions: BTreeMap<String, u32>,
 }
 
 /// The key under which the Vulkan driver caches the pipeline.

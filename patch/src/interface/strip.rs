@@ -8,6 +8,7 @@ use lgc::ir::{BuiltIn, Shader, Slot, Value};
 use lgc::state::{DataFormat, MAX_COLOR_TARGETS, PipelineState};
 
 use super::{Access, Key, Links, Removal, Source, outputs, read_backs, reads, writes_undef};
+use crate::part::{pairs, slot_code};
 use crate::plan::factor_index;
 use crate::stages::Stages;
 
@@ -83,6 +84,9 @@ impl<'a> Demand<'a> {
                 true
             }
             slot if factor_index(self.state.tessellation.primitive, slot).is_some() => true,
+            slot if self.is_open && self.feeds_rasterizer && self.state.fragment_part_inputs.is_some() => {
+                pairs(&self.state.fragment_part_inputs).iter().any(|&[code, _]| code == slot_code(slot))
+            }
             _ => self.is_open || self.read.contains(&key),
         }
     }

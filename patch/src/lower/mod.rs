@@ -5,6 +5,7 @@ mod entry;
 mod fragment_input;
 mod fragment_output;
 mod geometry;
+mod glue;
 mod items;
 mod resources;
 mod system_values;
@@ -22,6 +23,7 @@ use lgc::{ApiStage, Result};
 use rustc_hash::FxHashMap;
 
 pub(crate) use entry::run;
+pub use glue::{ExportShader, FetchShader};
 
 use self::geometry::Emitter;
 use self::resources::Resources;

@@ -7,9 +7,10 @@ use lgc::state::TessPrimitive;
 use lgc::{ApiStage, Error, HwStage, Result};
 use pal_metadata::{Chip, UserDataMapping};
 
-use super::wave::{Wave, vgpr, wave_info};
+use super::wave::{Wave, buffer_descriptor, vgpr, wave_info};
 use super::{Outputs, compute_input};
 use crate::ops::vertex_fetch;
+use crate::plan::FetchedAttribute;
 
 /// The four VGPRs of a vertex shader.
 mod vertex {
@@ -54,16 +55,8 @@ impl SystemValues<'_> {
         }
     }
 
-    /// One of a vertex or evaluation shader's four VGPRs.
     fn first_half_vgpr(self, b: &mut Builder, index: u8) -> Value {
-        let usual = vgpr(b, Self::vgprs_of(self.wave.stage) - 4 + index);
-        if self.wave.stage != HwStage::Hs || !matches!(self.wave.plan.chip, Chip::Gfx900 | Chip::Gfx902) {
-            return usual;
-        }
-        // These chips leave out the control shader's two registers in a wave that has no control threads.
-        let (control_threads, shifted) = (wave_info(b, 8, 8), vgpr(b, index));
-        let has_none = b.compare_imm(Compare::Eq, control_threads, 0);
-        b.select(has_none, shifted, usual)
+        first_half_vgpr(b, self.wave.stage, self.wave.plan.chip, index)
     }
 
     pub fn relative_vertex(self, b: &mut Builder) -> Value {
@@ -155,20 +148,52 @@ impl SystemValues<'_> {
     /// Loads every attribute component that the vertex shader reads, or finds where a fetch shader has put it.
     pub fn fetch_vertex(self, b: &mut Builder) -> Result<BTreeMap<Slot, Value>> {
         let inputs = &self.wave.plan.vertex_inputs;
-        let mut values = BTreeMap::new();
+        let [table, base_vertex, base_instance] =
+            [UserDataMapping::VertexBufferTable, UserDataMapping::BaseVertex, UserDataMapping::BaseInstance]
+                .map(|mapping| self.wave.user(b, mapping));
+        let fetcher =
+            VertexFetcher { stage: self.wave.stage, chip: self.wave.plan.chip, table, base_vertex, base_instance };
+        let mut values = fetcher.fetch(b, &inputs.attributes)?;
         for (&(slot, _), register) in inputs.deferred.iter().zip(Self::vgprs_of(self.wave.stage)..) {
             values.insert(slot, vgpr(b, register));
         }
-        for (input, types) in &inputs.attributes {
-            let vertex_index = self.read(b, BuiltIn::VertexIndex, 0)?;
-            let instance_id = self.first_half_vgpr(b, vertex::INSTANCE_ID);
-            let base_instance = self.wave.user(b, UserDataMapping::BaseInstance);
-            let index = vertex_fetch::element_index(b, input.rate, vertex_index, instance_id, base_instance);
-            let descriptor = self.wave.descriptor(b, UserDataMapping::VertexBufferTable, input.binding);
+        Ok(values)
+    }
+}
+
+/// One of a vertex or evaluation shader's four VGPRs.
+fn first_half_vgpr(b: &mut Builder, stage: HwStage, chip: Chip, index: u8) -> Value {
+    let usual = vgpr(b, SystemValues::vgprs_of(stage) - 4 + index);
+    if stage != HwStage::Hs || !matches!(chip, Chip::Gfx900 | Chip::Gfx902) {
+        return usual;
+    }
+    // These chips leave out the control shader's two registers in a wave that has no control threads.
+    let (control_threads, shifted) = (wave_info(b, 8, 8), vgpr(b, index));
+    let has_none = b.compare_imm(Compare::Eq, control_threads, 0);
+    b.select(has_none, shifted, usual)
+}
+
+/// What a vertex shader, or its fetch shader, needs to load attributes.
+pub(super) struct VertexFetcher {
+    pub stage: HwStage,
+    pub chip: Chip,
+    /// The pointer to the vertex buffers' descriptors.
+    pub table: Value,
+    pub base_vertex: Value,
+    pub base_instance: Value,
+}
+
+impl VertexFetcher {
+    pub fn fetch(&self, b: &mut Builder, attributes: &[FetchedAttribute]) -> Result<BTreeMap<Slot, Value>> {
+        let mut values = BTreeMap::new();
+        for (input, types) in attributes {
+            let [vertex_id, instance_id] =
+                [vertex::ID, vertex::INSTANCE_ID].map(|index| first_half_vgpr(b, self.stage, self.chip, index));
+            let vertex_index = b.iadd(vertex_id, self.base_vertex);
+            let index = vertex_fetch::element_index(b, input.rate, vertex_index, instance_id, self.base_instance);
+            let descriptor = buffer_descriptor(b, self.table, input.binding);
             let components = vertex_fetch::fetch(b, input, descriptor, index, *types)?;
-            for (component, value) in
-                (0..).zip(components).filter(|&(component, _)| types[component as usize].is_some())
-            {
+            for (component, value) in (0..).zip(components).filter(|(_, value)| value.is_some()) {
                 values.insert(Slot::generic(input.location, component)?, value);
             }
         }

@@ -64,6 +64,12 @@ pub(super) fn load_dwords(b: &mut Builder, base: Value, offset: Value, count: us
     crate::ops::memory::load(b, Memory::new(Space::Constant, Bytes(4)), Type::I32, count, base, offset, u32::MAX)
 }
 
+/// An element of a table of buffer descriptors, given its 32-bit pointer.
+pub(super) fn buffer_descriptor(b: &mut Builder, pointer: Value, index: u32) -> Value {
+    let (base, offset) = (table_address(b, pointer), b.u32((DESCRIPTOR_SIZE * index).0));
+    load_dwords(b, base, offset, 4)
+}
+
 impl Wave<'_> {
     /// The plan has given an SGPR to all that live code asks for, so the rest may be undefined.
     pub fn user(self, b: &mut Builder, mapping: UserDataMapping) -> Value {
@@ -76,8 +82,7 @@ impl Wave<'_> {
     /// A buffer descriptor from one of PAL's tables.
     pub fn descriptor(self, b: &mut Builder, table: UserDataMapping, index: u32) -> Value {
         let pointer = self.user(b, table);
-        let (base, offset) = (table_address(b, pointer), b.u32((DESCRIPTOR_SIZE * index).0));
-        load_dwords(b, base, offset, 4)
+        buffer_descriptor(b, pointer, index)
     }
 
     pub fn ring(self, b: &mut Builder, ring: Ring) -> Value {

@@ -81,13 +81,20 @@ fn channel_count(written_mask: u8) -> usize {
 
 /// Exports depth and then `outputs`, which are by ascending location.
 pub fn export(b: &mut Builder, state: &PipelineState, outputs: &[ColorOutput], depth: Option<(Export, [Value; 4])>) {
+    let with_format = |output: &ColorOutput| (*output, format(state, output.location, output.written_mask()));
+    export_as(b, outputs.iter().map(with_format), depth);
+}
+
+/// The same, with the formats already chosen.
+pub fn export_as(
+    b: &mut Builder,
+    outputs: impl IntoIterator<Item = (ColorOutput, ExportFormat)>,
+    depth: Option<(Export, [Value; 4])>,
+) {
     let mut exports: SmallVec<[(Export, [Value; 4]); 4]> = depth.into_iter().collect();
-    let exported = outputs
-        .iter()
-        .map(|output| (output, format(state, output.location, output.written_mask())))
-        .filter(|&(_, format)| format != ExportFormat::Zero);
+    let exported = outputs.into_iter().filter(|&(_, format)| format != ExportFormat::Zero);
     for (index, (output, format)) in (0..).zip(exported) {
-        exports.push(encode(b, output, format, ExportTarget::Color(index)));
+        exports.push(encode(b, &output, format, ExportTarget::Color(index)));
     }
     if exports.is_empty() {
         // A GFX9 wave must export something before it ends. `CB_SHADER_MASK` sends this nowhere.

@@ -23,7 +23,7 @@ pub(crate) struct FragmentFacts {
     asks_for_samples: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Color {
     pub location: u32,
     pub ty: Type,
@@ -63,6 +63,10 @@ fn inputs(shader: &Shader) -> impl Iterator<Item = (Io, Type)> {
 pub(crate) struct FragmentPlan {
     pub inputs: PsInputs,
     pub per_sample: bool,
+    /// It reads an input that sample shading changes.
+    pub varies_by_sample: bool,
+    /// It tells the vertices of a primitive apart.
+    pub sees_vertex_order: bool,
     pub reads_point_coord: bool,
     /// What is rasterised.
     pub topology: Topology,
@@ -118,6 +122,8 @@ impl FragmentPlan {
             per_sample: facts.asks_for_samples
                 || (state.rasterizer.per_sample_shading && varies_by_sample)
                 || inputs(shader).any(is_moved_to_samples),
+            varies_by_sample,
+            sees_vertex_order,
             reads_point_coord: usage.reads(BuiltIn::PointCoord),
             topology,
             needs_primitive_parity: sees_vertex_order && even != odd,

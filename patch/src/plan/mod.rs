@@ -29,7 +29,7 @@ pub(crate) use tessellation::{TessellationPlan, factor_count, factor_index};
 pub(crate) use usage::Usage;
 pub(crate) use user_data::UserData;
 pub(crate) use vertex_export::VertexExports;
-pub(crate) use vertex_input::VertexInputs;
+pub(crate) use vertex_input::{FetchedAttribute, MAX_DEFERRED_COMPONENTS, VertexInputs};
 
 use crate::interface::Links;
 use crate::stages::{Stages, in_shader};
@@ -64,7 +64,7 @@ impl<'a> Plan<'a> {
             usage[shader.stage] = Usage::of(shader, state).map_err(in_shader(shader.stage))?;
         }
         let fragment = FragmentPlan::new(stages, &links.fragment, &usage[ApiStage::Fragment], state);
-        let parameters = Parameters::new(stages, &fragment)?;
+        let parameters = Parameters::new(stages, &fragment, state)?;
         let mut plan = Self {
             state,
             chip,

@@ -3,15 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lgc::ir::{Attribute, BuiltIn, Interpolation, Shader, Slot, Type};
+use lgc::state::{LinkMode, PipelineState};
 use lgc::{ApiStage, Error, Result};
 
 use super::FragmentPlan;
 use super::geometry::narrow_slots;
 use crate::interface::{reads, writes};
+use crate::part::{pairs, slot_code};
 use crate::stages::Stages;
 
 /// The most parameter exports, and the most attributes.
 const MAX_PARAMETERS: usize = 32;
+/// The 16-bit halves of one parameter.
+const HALVES: u32 = 8;
 
 /// How the hardware prepares an attribute. All four channels of one are treated alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,11 +90,17 @@ fn parameter_of_location(first: u16) -> Result<u8> {
 }
 
 impl Parameters {
-    pub fn new(stages: &Stages, fragment: &FragmentPlan) -> Result<Self> {
+    pub fn new(stages: &Stages, fragment: &FragmentPlan, state: &PipelineState) -> Result<Self> {
         let mut parameters = Self::default();
         let producer = stages.producer(ApiStage::Fragment);
         let Some(consumer) = stages.get(ApiStage::Fragment) else {
-            producer.into_iter().try_for_each(|producer| parameters.export_by_location(producer))?;
+            match producer {
+                Some(producer) if state.fragment_part_inputs.is_some() => {
+                    parameters.export_to_places(producer, pairs(&state.fragment_part_inputs))?
+                }
+                Some(producer) => parameters.export_by_location(producer)?,
+                None => {}
+            }
             return Ok(parameters);
         };
         let class_and_slot = |access: crate::interface::Access| {
@@ -98,9 +108,10 @@ impl Parameters {
         };
         let mut read: BTreeSet<(Class, Slot)> = reads(consumer).map(class_and_slot).collect();
         read.extend(fragment.needs_primitive_parity.then_some((Class::Flat, Slot::BuiltIn(BuiltIn::PrimitiveId, 0))));
-        match producer {
-            Some(_) => parameters.pack(&read, &narrow_slots(reads(consumer))),
-            None => parameters.read_by_location(&read)?,
+        if producer.is_some() || state.link_mode == LinkMode::Part {
+            parameters.pack(&read, &narrow_slots(reads(consumer)));
+        } else {
+            parameters.read_by_location(&read)?;
         }
         if fragment.reads_point_coord {
             let index = parameters.add_attribute(AttributeSource::PointCoord, Class::Interpolated);
@@ -181,6 +192,39 @@ impl Parameters {
                 .for_each(|&slot| self.exports.entry(index).or_default()[usize::from(row_of(slot).1)][0] = Some(slot));
         }
         Ok(())
+    }
+
+    /// Pairs of a slot's code and its place, which counts the halves of all parameters' channels.
+    pub fn places(&self) -> Vec<u32> {
+        let halves = self
+            .exports
+            .iter()
+            .flat_map(|(&index, channels)| (u32::from(index) * HALVES..).zip(channels.as_flattened()));
+        halves.filter_map(|(place, slot)| Some([slot_code((*slot)?), place])).flatten().collect()
+    }
+
+    /// The reverse of [`Self::places`], for the stages before a fragment shader that has packed its inputs.
+    fn export_to_places(&mut self, producer: &Shader, places: &[[u32; 2]]) -> Result<()> {
+        // These have a value even if they are not written.
+        let implied =
+            [BuiltIn::PrimitiveId, BuiltIn::Layer, BuiltIn::ViewportIndex].map(|built_in| Slot::BuiltIn(built_in, 0));
+        let slots: BTreeMap<u32, Slot> =
+            writes(producer).map(|access| access.io.slot).chain(implied).map(|slot| (slot_code(slot), slot)).collect();
+        for &[code, place] in places {
+            if (place / HALVES) as usize >= MAX_PARAMETERS {
+                return Err(Error::invalid("the fragment shader's part has an input past the last parameter"));
+            }
+            let channels = self.exports.entry((place / HALVES) as u8).or_default();
+            channels.as_flattened_mut()[(place % HALVES) as usize] = slots.get(&code).copied();
+        }
+        Ok(())
+    }
+
+    /// A bit for each parameter that holds anything but built-ins.
+    pub fn locations(&self) -> u32 {
+        let is_generic =
+            |channels: &Channels| channels.as_flattened().iter().any(|slot| matches!(slot, Some(Slot::Generic(_))));
+        self.exports.iter().filter(|(_, channels)| is_generic(channels)).fold(0, |mask, (index, _)| mask | 1 << index)
     }
 
     /// One past the last parameter that is exported.

@@ -5,9 +5,6 @@ use lgc::state::{DescriptorKind, FoundDescriptor, PipelineState, SamplerWords};
 use lgc::{Bytes, Dwords, Error, Result};
 use pal_metadata::UserDataMapping;
 
-/// The entries that PAL can load into user SGPRs.
-const MAPPABLE_ENTRIES: u32 = 128;
-
 /// Consecutive dwords of the root table. They sort in the order that they deserve SGPRs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RootRange {
@@ -52,9 +49,9 @@ impl RootRange {
             Self::DeferredPushConstants { first, .. } => {
                 (first + Dwords(dword)).0.try_into().ok().map(UserDataMapping::PushConstant)
             }
-            Self::Table { entry: first } | Self::Entries { first, .. } => {
-                Some((first + Dwords(dword)).0).filter(|&entry| entry < MAPPABLE_ENTRIES).map(UserDataMapping::Entry)
-            }
+            Self::Table { entry: first } | Self::Entries { first, .. } => Some((first + Dwords(dword)).0)
+                .filter(|&entry| entry < UserDataMapping::MAPPABLE_ENTRIES)
+                .map(UserDataMapping::Entry),
         }
     }
 

@@ -50,8 +50,11 @@ impl UserData {
             registers.resize(FIRST_ENTRY_SGPR, None);
             registers.extend(entries.into_iter().map(Some).chain(tail));
         }
-        let first_sgpr = if matches!(stage, HwStage::Hs | HwStage::Gs) { MERGED_SYSTEM_SGPRS } else { 0 };
-        Self { first_sgpr, registers, spill_threshold, limit }
+        Self { first_sgpr: Self::first_sgpr(stage), registers, spill_threshold, limit }
+    }
+
+    pub fn first_sgpr(stage: HwStage) -> u8 {
+        if matches!(stage, HwStage::Hs | HwStage::Gs) { MERGED_SYSTEM_SGPRS } else { 0 }
     }
 
     pub fn sgpr(&self, mapping: UserDataMapping) -> Option<u8> {

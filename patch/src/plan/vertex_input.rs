@@ -1,6 +1,6 @@
 //! Which components of which vertex attributes are fetched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lgc::ir::{Slot, Type};
 use lgc::state::{InputRate, PipelineState, VertexInput};
@@ -10,19 +10,23 @@ use crate::interface::reads;
 use crate::stages::Stages;
 
 /// What a fetch shader can pass on: twice every component of 32 attributes, which leaves registers to work with.
-const MAX_DEFERRED_COMPONENTS: usize = 192;
+pub(crate) const MAX_DEFERRED_COMPONENTS: usize = 192;
+
+/// An attribute that is read, with the type that each of its dwords is read as.
+pub(crate) type FetchedAttribute = (VertexInput, [Option<Type>; 8]);
 
 #[derive(Debug, Default)]
 pub(crate) struct VertexInputs {
-    /// Each attribute that is read, with the type that each of its dwords is read as.
-    pub attributes: Vec<(VertexInput, [Option<Type>; 8])>,
+    pub attributes: Vec<FetchedAttribute>,
     /// Where a fetch shader does the work: what it leaves in each VGPR after the system's.
     pub deferred: Vec<(Slot, Type)>,
+    /// Those of them that only complete a vector.
+    pub unread: BTreeSet<Slot>,
 }
 
 impl VertexInputs {
     pub fn new(stages: &Stages, state: &PipelineState) -> Result<Self> {
-        let read: BTreeMap<Slot, Type> = stages
+        let mut read: BTreeMap<Slot, Type> = stages
             .get(ApiStage::Vertex)
             .into_iter()
             .flat_map(reads)
@@ -31,18 +35,29 @@ impl VertexInputs {
         if !state.defers_vertex_fetch() {
             return Ok(Self::from_state(read, state));
         }
+        let mut unread = BTreeSet::new();
+        for &(first, width) in stages.get(ApiStage::Vertex).iter().flat_map(|shader| &shader.input_vectors) {
+            let slots = (0..width.into()).map(|component| first.offset_by(component));
+            let Some(&ty) = slots.clone().find_map(|slot| read.get(&slot)) else { continue };
+            for slot in slots {
+                read.entry(slot).or_insert_with(|| {
+                    unread.insert(slot);
+                    ty
+                });
+            }
+        }
         if read.len() > MAX_DEFERRED_COMPONENTS {
             return Err(Error::limit(format_args!(
                 "it reads {} input components; the limit is {MAX_DEFERRED_COMPONENTS}",
                 read.len()
             )));
         }
-        Ok(Self { attributes: Vec::new(), deferred: read.into_iter().collect() })
+        Ok(Self { attributes: Vec::new(), deferred: read.into_iter().collect(), unread })
     }
 
     /// Components at a location that has no attribute are left out.
     pub fn from_state(read: impl IntoIterator<Item = (Slot, Type)>, state: &PipelineState) -> Self {
-        let mut attributes: BTreeMap<u32, (VertexInput, [Option<Type>; 8])> = BTreeMap::new();
+        let mut attributes: BTreeMap<u32, FetchedAttribute> = BTreeMap::new();
         for (slot, ty) in read {
             let Slot::Generic(index) = slot else { continue };
             let location = u32::from(index / 4);
@@ -56,7 +71,7 @@ impl VertexInputs {
                 attributes.entry(input.location).or_insert((input, [None; 8])).1[dword] = Some(ty);
             }
         }
-        Self { attributes: attributes.into_values().collect(), deferred: Vec::new() }
+        Self { attributes: attributes.into_values().collect(), ..Self::default() }
     }
 
     /// Whether the stage, or its fetch shader, reads vertex buffers.

@@ -55,8 +55,9 @@ fn write_attributes(registers: &mut Registers, plan: &Plan) {
         let control = SpiPsInputCntl::default();
         let control = match (attribute.source, attribute.class) {
             (AttributeSource::PointCoord, _) => control.with_offset(SPECIAL_OFFSET).with_pt_sprite_tex(true),
-            (AttributeSource::Deferred(_), _) => control.with_offset(SPECIAL_OFFSET),
-            (AttributeSource::Parameter(parameter), class) => {
+            (source, class) => {
+                // The linker fills in a deferred one.
+                let parameter = if let AttributeSource::Parameter(parameter) = source { parameter } else { 0 };
                 let has_halves = class == Class::InterpolatedHalves;
                 control
                     .with_offset(u32::from(parameter) | if class == Class::PerVertex { SPECIAL_OFFSET } else { 0 })

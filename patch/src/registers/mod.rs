@@ -12,7 +12,6 @@ use lgc::{ApiStage, Error, HwStage, Result};
 use pal_metadata::registers::*;
 use pal_metadata::{Metadata, Pipeline, PipelineType, UserDataMapping};
 
-pub use self::unlinked::BUILT_IN_PARAMETERS_KEY;
 use crate::plan::{LDS_GRANULE, Plan};
 use crate::stages::Stages;
 
@@ -49,7 +48,9 @@ pub(crate) fn metadata(stages: &Stages, plan: &Plan, shaders: &[HwShader]) -> Re
     }
     // PAL wants a limit above zero wherever there is a root table.
     pipeline.user_data_limit = pipeline.user_data_limit.max((!state.root_nodes().is_empty()).into());
-    unlinked::write(pipeline, plan);
+    if !state.is_whole() {
+        unlinked::write(pipeline, stages, plan, shaders);
+    }
     if !state.pal_metadata.is_empty() {
         metadata.merge(&Metadata::from_msgpack(&state.pal_metadata).map_err(Error::invalid)?);
     }

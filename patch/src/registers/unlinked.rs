@@ -1,28 +1,63 @@
-//! What a part tells the linker: the glue that it needs, and where its built-in varyings are.
+//! What a part tells the linker: the glue that it needs, where its varyings are, and the state that it has relied on.
 
-use lgc::ir::{Slot, Type};
-use lgc::state::MAX_COLOR_TARGETS;
-use pal_metadata::{ColorExport, Pipeline, Value, VertexInput};
+use lgc::ApiStage;
+use lgc::ir::{BuiltIn, HwShader, Slot, Type};
+use lgc::state::{LinkMode, MAX_COLOR_TARGETS};
+use pal_metadata::{ColorExport, PartInfo, Pipeline, VertexInput};
 
+use crate::part::{Assumption, FORMAT_VERSION, slot_code, type_name};
 use crate::plan::{AttributeSource, Plan};
+use crate::stages::Stages;
 
-/// Pairs of a [`built_in_row`] and the parameter that exports it.
-pub const BUILT_IN_PARAMETERS_KEY: &str = ".builtInParameters";
+pub(super) fn write(pipeline: &mut Pipeline, stages: &Stages, plan: &Plan, shaders: &[HwShader]) {
+    let (inputs, parameters) = (&plan.vertex_inputs, &plan.parameters);
+    pipeline.vertex_inputs = Some(vertex_inputs(plan)).filter(|inputs| !inputs.is_empty());
+    pipeline.color_exports = plan.fragment.defers_export.then(|| color_exports(plan));
 
-/// Names four elements of a built-in: its SPIR-V number, with the index of the row from bit 16 up.
-fn built_in_row(first: Slot) -> u32 {
-    match first {
-        Slot::BuiltIn(built_in, element) => built_in.number() | u32::from(element / 4) << 16,
-        _ => u32::MAX,
+    let deferred = (0..).zip(&parameters.attributes).filter_map(|(index, attribute)| match attribute.source {
+        AttributeSource::Deferred(row) => Some([slot_code(row), index]),
+        _ => None,
+    });
+    pipeline.fragment_built_in_inputs =
+        Some(deferred.flatten().collect::<Vec<u32>>()).filter(|pairs| !pairs.is_empty());
+    pipeline.fragment_inputs = match (stages.has(ApiStage::Fragment), stages.producer(ApiStage::Fragment)) {
+        (true, None) => (plan.state.link_mode == LinkMode::Part).then(|| parameters.places()),
+        (false, Some(_)) => plan.state.fragment_part_inputs.clone(),
+        _ => None,
+    };
+
+    let unread = (0..).zip(&inputs.deferred).filter(|(_, (slot, _))| inputs.unread.contains(slot));
+    let assumed = Assumption::ALL.into_iter().filter(|&assumption| relies_on(assumption, stages, plan));
+    pipeline.part = Some(PartInfo {
+        version: FORMAT_VERSION,
+        entry_sgprs: shaders.first().map_or(0, |shader| shader.sgprs),
+        unread_inputs: unread.map(|(index, _)| index).collect(),
+        locations: parameters.locations(),
+        built_in_parameters: parameters
+            .built_in_rows
+            .iter()
+            .map(|&(row, parameter)| (slot_code(row), parameter))
+            .collect(),
+        assumptions: assumed.map(|assumption| (assumption.name().into(), assumption.value(plan.state))).collect(),
+    });
+}
+
+fn relies_on(assumption: Assumption, stages: &Stages, plan: &Plan) -> bool {
+    let fragment = &plan.usage[ApiStage::Fragment];
+    let has_producer = stages.producer(ApiStage::Fragment).is_some();
+    match assumption {
+        Assumption::Multiview => has_producer || fragment.reads(BuiltIn::ViewIndex) || fragment.has_layered_attachments,
+        Assumption::PatchControlPoints | Assumption::SwitchWinding => stages.has_tessellation(),
+        Assumption::DisableVertexReuse => stages.has(ApiStage::Geometry),
+        Assumption::PerSampleShading => plan.fragment.varies_by_sample,
+        Assumption::Topology => {
+            plan.fragment.sees_vertex_order && !stages.has_tessellation() && !stages.has(ApiStage::Geometry)
+        }
+        Assumption::ProvokingVertex => plan.fragment.sees_vertex_order,
     }
 }
 
-/// As LLVM mangles it.
-fn type_name(ty: Type, components: usize) -> String {
-    if components == 1 { ty.to_string() } else { format!("v{components}{ty}") }
-}
-
-pub(super) fn write(pipeline: &mut Pipeline, plan: &Plan) {
+fn vertex_inputs(plan: &Plan) -> Vec<VertexInput> {
     // Each component takes a VGPR, so only 32-bit ones can be listed as a vector.
     let continues = |&(first, ty): &(Slot, Type), &(second, next_ty): &(Slot, Type)| {
         ty == next_ty
@@ -38,21 +73,7 @@ pub(super) fn write(pipeline: &mut Pipeline, plan: &Plan) {
         }),
         _ => None,
     };
-    let inputs: Vec<VertexInput> = plan.vertex_inputs.deferred.chunk_by(continues).filter_map(describe).collect();
-    pipeline.vertex_inputs = Some(inputs).filter(|inputs| !inputs.is_empty());
-    pipeline.color_exports = plan.fragment.defers_export.then(|| color_exports(plan));
-
-    let deferred = (0..).zip(&plan.parameters.attributes).filter_map(|(index, attribute)| match attribute.source {
-        AttributeSource::Deferred(row) => Some([built_in_row(row), index]),
-        _ => None,
-    });
-    pipeline.fragment_built_in_inputs =
-        Some(deferred.flatten().collect::<Vec<u32>>()).filter(|pairs| !pairs.is_empty());
-    let exported =
-        plan.parameters.built_in_rows.iter().flat_map(|&(row, parameter)| [built_in_row(row), parameter.into()]);
-    if !plan.parameters.built_in_rows.is_empty() {
-        pipeline.other.insert(BUILT_IN_PARAMETERS_KEY.into(), Value::Array(exported.map(Value::from).collect()));
-    }
+    plan.vertex_inputs.deferred.chunk_by(continues).filter_map(describe).collect()
 }
 
 /// The depth export comes first, as the target after the last colour, with the mask of its channels for a location.

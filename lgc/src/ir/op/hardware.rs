@@ -1,9 +1,11 @@
 //! The operations that only patched IR has. Each is one GFX9 instruction, or close to it.
 
 use std::fmt;
+use std::str::FromStr;
 
 use super::{Access, AtomicOp, Binding, ImageDim};
 use crate::state::DescriptorKind;
+use crate::{Error, Result};
 
 /// A value that depends on pipeline state which the compile does not have. It displays as LLPC's relocation symbol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +54,39 @@ impl fmt::Display for Symbol {
             Self::SampleCount => f.write_str("$numsamples"),
             Self::SamplePatternIndex => f.write_str("$samplePatternIdx"),
         }
+    }
+}
+
+impl FromStr for Symbol {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let mut words = name.split('_');
+        let (prefix, set) = (words.next(), words.next().and_then(|set| set.parse().ok()));
+        let at = set
+            .zip(words.next().and_then(|binding| binding.parse().ok()))
+            .map(|(set, binding)| Binding { set, binding });
+        let kind = match words.next() {
+            Some("s") => DescriptorKind::Sampler,
+            Some("r") => DescriptorKind::Resource,
+            Some("b") => DescriptorKind::Buffer,
+            Some("t") => DescriptorKind::TexelBuffer,
+            Some("f") => DescriptorKind::Fmask,
+            _ => DescriptorKind::CombinedTexture,
+        };
+        Ok(match (prefix.unwrap_or_default(), set, at) {
+            ("doff", _, Some(at)) => Self::DescriptorOffset(kind, at),
+            ("dstride", _, Some(at)) => Self::DescriptorStride(at),
+            ("dusespill", _, Some(at)) => Self::UsesSpillTable(at),
+            ("descset", Some(set), None) => Self::TableOffset { set },
+            ("pushconst", None, _) => Self::PushConstantsOffset,
+            ("$shadowdesctable", None, _) => Self::ShadowTable,
+            ("$shadowenabled", None, _) => Self::ShadowTableEnabled,
+            ("$deviceIdx", None, _) => Self::DeviceIndex,
+            ("$numsamples", None, _) => Self::SampleCount,
+            ("$samplePatternIdx", None, _) => Self::SamplePatternIndex,
+            _ => return Err(Error::invalid(format_args!("'{name}' is not a symbol that the linker defines"))),
+        })
     }
 }
 

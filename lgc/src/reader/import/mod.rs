@@ -74,6 +74,7 @@ struct Importer<'m> {
     faults_if_live: FxHashMap<Op, Fault<'m>>,
     shared_size: Bytes,
     xfb_buffers: [Option<XfbBuffer>; 4],
+    input_vectors: Vec<(ir::Slot, u8)>,
     instructions: usize,
     scalar_moves: usize,
 }
@@ -96,6 +97,7 @@ pub fn shaders<'m>(module: &'m llvm::Module, state: &'m PipelineState) -> Result
             faults_if_live: FxHashMap::default(),
             shared_size: Bytes(0),
             xfb_buffers: [None; 4],
+            input_vectors: Vec::new(),
             instructions: 0,
             scalar_moves: 0,
         };
@@ -152,7 +154,12 @@ impl<'m> Importer<'m> {
             return Err(fault);
         }
         ir::verify(&function, Phase::Api(self.stage)).map_err(at_entry)?;
-        Ok(Shader { shared_size: self.shared_size, xfb_buffers: self.xfb_buffers, ..Shader::new(self.stage, function) })
+        Ok(Shader {
+            shared_size: self.shared_size,
+            xfb_buffers: self.xfb_buffers,
+            input_vectors: self.input_vectors,
+            ..Shader::new(self.stage, function)
+        })
     }
 
     fn entry_point(&mut self, module: &'m llvm::Module, entry: llvm::Value<'m>) -> Result<()> {

@@ -145,6 +145,8 @@ impl Importer<'_> {
             let info = Info(call.constant(4)?);
             varying.io.interpolation = forced.map_or_else(|| info.interpolation(), Ok)?;
             self.interpolate(call, &mut varying, info, ty)?;
+        } else if self.stage == ApiStage::Vertex && ty.bits() == 32 {
+            self.input_vectors.push((varying.io.slot, width.min(4) as u8));
         }
         self.read(varying, direction, ty, width)
     }

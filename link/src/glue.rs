@@ -1,0 +1,119 @@
+//! The glue shaders that a link needs: compiled once each, and joined to the parts' code.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use lgc::ir::{Builder, FloatControls, Shader};
+use lgc::state::{LinkMode, PipelineState};
+use lgc::{ApiStage, Error, HwStage, Result};
+use lgc9_codegen::{Backend, Target, build_elf};
+use lgc9_patch::{ExportShader, FetchShader, Hooks};
+use pal_metadata::{Chip, Metadata, PipelineElf};
+use rustc_hash::FxHashMap;
+
+use crate::part::Shape;
+
+/// The cache starts again when it has this many, which is a few megabytes.
+const MAX_CACHED_GLUE: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Glue {
+    Fetch(FetchShader),
+    Export(ExportShader),
+    /// The hardware always runs a pixel shader.
+    NullFragment,
+}
+
+impl Glue {
+    pub fn needed_by(shape: &Shape, chip: Chip, state: &PipelineState) -> Result<Vec<Self>> {
+        let Some(first) = shape.with(ApiStage::Vertex) else { return Ok(Vec::new()) };
+        let fetch = FetchShader::for_part(first.pipeline(), &first.info, chip, state)?.map(Self::Fetch);
+        let end = match shape.with(ApiStage::Fragment) {
+            Some(last) => ExportShader::for_part(last.pipeline(), state)?.map(Self::Export),
+            None => Some(Self::NullFragment),
+        };
+        Ok(fetch.into_iter().chain(end).collect())
+    }
+
+    fn compile(&self, backend: Backend, target: Target) -> Result<PipelineElf> {
+        let (shaders, metadata) = match self {
+            Self::Fetch(fetch) => (vec![fetch.build()?], Metadata::default()),
+            Self::Export(export) => (vec![export.build()], Metadata::default()),
+            Self::NullFragment => {
+                let empty = Shader::new(ApiStage::Fragment, Builder::new(FloatControls::default()).finish());
+                let state = PipelineState { link_mode: LinkMode::Unlinked, ..PipelineState::default() };
+                let patched = lgc9_patch::patch(vec![empty], &state, target.chip, &mut Hooks::default())?;
+                patched.map(|patched| (patched.shaders, patched.metadata)).unwrap_or_default()
+            }
+        };
+        let code = shaders.iter().map(|shader| backend.compile(shader, target)).collect::<Result<Vec<_>>>()?;
+        build_elf(shaders.iter().zip(code), metadata, target.chip)
+    }
+
+    /// Adds `compiled`, this glue's code, to a pipeline whose relocations are all resolved.
+    pub fn attach(&self, compiled: &PipelineElf, elf: &mut PipelineElf, state: &PipelineState) -> Result<()> {
+        let stages = compiled.metadata.pipeline.hardware_stages.keys();
+        for (&stage, glue) in stages.zip(&compiled.functions) {
+            match self {
+                Self::Fetch(_) => {
+                    let code = main_function(elf, stage)?;
+                    code.code.splice(..0, glue.code.iter().copied());
+                    code.name = stage.entry_point().into();
+                    elf.metadata.pipeline.stage_mut(stage).entry_point = Some(stage.entry_point().into());
+                }
+                Self::Export(export) => {
+                    main_function(elf, stage)?.code.extend_from_slice(&glue.code);
+                    let (formats, masks) = export.registers(state);
+                    elf.metadata.pipeline.registers.set(formats);
+                    elf.metadata.pipeline.registers.set(masks);
+                }
+                Self::NullFragment => elf.functions.push(glue.clone()),
+            }
+        }
+        // That takes the larger of each register count.
+        elf.metadata.merge(&compiled.metadata);
+        Ok(())
+    }
+}
+
+fn main_function(elf: &mut PipelineElf, stage: HwStage) -> Result<&mut pal_metadata::Function> {
+    let index =
+        elf.entry_point(stage).ok_or_else(|| Error::invalid(format_args!("no part has code for stage {stage}")))?;
+    Ok(&mut elf.functions[index])
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GlueCache {
+    chip: Chip,
+    backend: Backend,
+    /// One map for code without page migration, and one for code with it.
+    compiled: Mutex<[FxHashMap<Glue, Arc<PipelineElf>>; 2]>,
+    compiles: AtomicU64,
+}
+
+impl GlueCache {
+    pub fn new(chip: Chip, backend: Backend) -> Self {
+        Self { chip, backend, ..Self::default() }
+    }
+
+    pub fn get(&self, glue: &Glue, state: &PipelineState) -> Result<Arc<PipelineElf>> {
+        let xnack = state.options.page_migration;
+        let lock = || self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = lock()[usize::from(xnack)].get(glue) {
+            return Ok(found.clone());
+        }
+        // Not under the lock: other links go on meanwhile, and two compiles of one key give the same code.
+        let elf = Arc::new(glue.compile(self.backend, Target { chip: self.chip, xnack })?);
+        self.compiles.fetch_add(1, Ordering::Relaxed);
+        let compiled = &mut lock()[usize::from(xnack)];
+        if compiled.len() >= MAX_CACHED_GLUE {
+            compiled.clear();
+        }
+        compiled.insert(glue.clone(), elf.clone());
+        Ok(elf)
+    }
+
+    pub fn compiles(&self) -> u64 {
+        self.compiles.load(Ordering::Relaxed)
+    }
+}

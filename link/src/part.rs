@@ -1,0 +1,140 @@
+//! The inputs of a link, and the checks that they make one pipeline.
+
+use lgc::state::PipelineState;
+use lgc::{ApiStage, Error, Result};
+use lgc9_patch::part::{Assumption, FORMAT_VERSION};
+use pal_metadata::{Chip, PartInfo, Pipeline, PipelineElf, Symbol};
+
+/// An unlinked ELF file, read once for any number of links.
+#[derive(Clone, Debug)]
+pub struct Part {
+    elf: PipelineElf,
+    pub(crate) info: PartInfo,
+}
+
+impl Part {
+    /// Refuses a whole pipeline, another compiler's part, and one in a later format.
+    pub fn new(mut elf: PipelineElf) -> Result<Self> {
+        let Some(info) = elf.metadata.pipeline.part.take() else {
+            return Err(Error::invalid(
+                "it is a whole pipeline, or comes from another compiler: it is not a part to link",
+            ));
+        };
+        if !(1..=FORMAT_VERSION).contains(&info.version) {
+            let version = info.version;
+            return Err(Error::cannot_link(format_args!(
+                "the part has format {version}; this release reads up to {FORMAT_VERSION}"
+            )));
+        }
+        let stages = &elf.metadata.pipeline.hardware_stages;
+        let is_external = |symbol: &Symbol| matches!(symbol, Symbol::External(_));
+        if elf.functions.len() != stages.len()
+            || stages.keys().any(|&stage| elf.entry_point(stage).is_none())
+            || !elf
+                .functions
+                .iter()
+                .flat_map(|function| &function.relocations)
+                .all(|relocation| is_external(&relocation.symbol))
+        {
+            return Err(Error::invalid("the part's code is not one self-contained function for each of its stages"));
+        }
+        Ok(Self { elf, info })
+    }
+
+    /// Where a fragment shader that was compiled as a part pipeline wants its inputs, for
+    /// [`PipelineState::fragment_part_inputs`].
+    pub fn fragment_inputs(&self) -> Result<Vec<u32>> {
+        let inputs = self.pipeline().fragment_inputs.clone().filter(|_| self.has(ApiStage::Fragment));
+        inputs.ok_or_else(|| Error::invalid("it is not a fragment shader that was compiled as a part pipeline"))
+    }
+
+    pub(crate) fn pipeline(&self) -> &Pipeline {
+        &self.elf.metadata.pipeline
+    }
+
+    pub(crate) fn has(&self, stage: ApiStage) -> bool {
+        self.pipeline().shaders.contains_key(&stage)
+    }
+
+    pub(crate) fn append_to(&self, elf: &mut PipelineElf) {
+        elf.functions.extend_from_slice(&self.elf.functions);
+        elf.metadata.merge(&self.elf.metadata);
+    }
+}
+
+/// Parts that make one pipeline together.
+pub(crate) struct Shape<'a> {
+    /// In pipeline order.
+    pub parts: Vec<&'a Part>,
+}
+
+impl<'a> Shape<'a> {
+    pub fn new(parts: &[&'a Part], chip: Chip, state: &PipelineState) -> Result<Self> {
+        if let Some(other) = parts.iter().find(|part| part.elf.chip != chip) {
+            return Err(Error::invalid(format_args!(
+                "a part was compiled for {}, and the link is for {chip}",
+                other.elf.chip
+            )));
+        }
+        let mut shape = Self { parts: parts.to_vec() };
+        shape.parts.sort_by_key(|part| part.pipeline().shaders.keys().next().copied());
+        shape.check_stages()?;
+        shape.parts.iter().try_for_each(|part| shape.check_assumptions(part, state))?;
+        Ok(shape)
+    }
+
+    pub fn with(&self, stage: ApiStage) -> Option<&'a Part> {
+        self.parts.iter().copied().find(|part| part.has(stage))
+    }
+
+    /// The stages before the rasteriser and the fragment shader, if they are two parts.
+    pub fn split_at_rasterizer(&self) -> Option<(&'a Part, &'a Part)> {
+        self.with(ApiStage::Vertex).filter(|part| !part.has(ApiStage::Fragment)).zip(self.with(ApiStage::Fragment))
+    }
+
+    fn check_stages(&self) -> Result<()> {
+        use ApiStage::*;
+        let count = |stage| self.parts.iter().filter(|part| part.has(stage)).count();
+        if let Some(stage) = ApiStage::ALL.into_iter().find(|&stage| count(stage) > 1) {
+            return Err(Error::invalid(format_args!("more than one part has a {stage} shader")));
+        }
+        if count(Compute) == 1
+            && self.parts.iter().any(|part| part.pipeline().shaders.keys().any(|&stage| stage != Compute))
+        {
+            return Err(Error::invalid("the parts have both a compute shader and graphics shaders"));
+        }
+        let Some(first) = self.with(Vertex).or(self.with(Compute)) else {
+            return Err(Error::invalid("no part has a vertex shader or a compute shader"));
+        };
+        if count(TessControl) != count(TessEval) {
+            return Err(Error::invalid("the parts have only one of the two tessellation shaders"));
+        }
+        match [TessControl, TessEval, Geometry].into_iter().find(|&stage| count(stage) == 1 && !first.has(stage)) {
+            Some(stage) => {
+                Err(Error::cannot_link(format_args!("the {stage} shader was compiled apart from the vertex shader")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_assumptions(&self, part: &Part, state: &PipelineState) -> Result<()> {
+        let makes_primitives = self.with(ApiStage::TessEval).or(self.with(ApiStage::Geometry)).is_some();
+        for (name, &assumed) in &part.info.assumptions {
+            let known = Assumption::ALL.into_iter().find(|assumption| assumption.name() == name);
+            let assumption =
+                known.ok_or_else(|| Error::cannot_link(format_args!("a part relies on the unknown state '{name}'")))?;
+            if assumption == Assumption::Topology && makes_primitives {
+                return Err(Error::cannot_link(
+                    "the fragment shader relies on the order of vertices that another part decides",
+                ));
+            }
+            let value = assumption.value(state);
+            if value != assumed {
+                return Err(Error::cannot_link(format_args!(
+                    "a part was compiled with {name} = {assumed}, and the pipeline has {value}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
