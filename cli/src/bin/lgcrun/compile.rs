@@ -2,29 +2,29 @@
 
 use std::path::Path;
 
-use lgc::state::PipelineState;
+use lgc9::{Compiler, Input, LgcModule};
 use lgc9_amber::Compiled;
 use lgc9_cli::{Failure, display_name, read_input};
 
 use crate::layout;
 
-/// A finished ELF, with the layout of the pipeline file that it was compiled from.
-pub fn from_files(pipeline: &Path, elf: &Path) -> Result<Compiled, Failure> {
-    let state = read_state(&display_name(pipeline), &read_input(pipeline)?)?;
-    let compiled = Compiled { elf: read_input(elf)?, layout: layout::for_simulator(&state) };
-    pal_metadata::PipelineElf::parse(&compiled.elf).map_err(|error| format!("{}: {error}", display_name(elf)))?;
-    Ok(compiled)
+/// The code and layout of a pipeline file. With `elf`, that file is the code.
+pub fn from_file(compiler: &Compiler, path: &Path, elf: Option<&Path>) -> Result<Compiled, Failure> {
+    let module = only_module(path)?;
+    let Some(elf_path) = elf else {
+        let pipeline = module.read()?;
+        let layout = layout::for_simulator(&pipeline.state);
+        let binary = compiler.compile_pipeline(pipeline).map_err(|error| error.at(display_name(path)))?;
+        return Ok(Compiled { elf: binary.bytes().to_vec(), layout });
+    };
+    let elf = read_input(elf_path)?;
+    pal_metadata::PipelineElf::parse(&elf).map_err(|error| format!("{}: {error}", display_name(elf_path)))?;
+    Ok(Compiled { elf, layout: layout::for_simulator(&module.state()?) })
 }
 
-#[cfg(feature = "llvm")]
-fn read_state(name: &str, bytes: &[u8]) -> lgc::Result<PipelineState> {
-    match &lgc::reader::split_modules(name, bytes)?[..] {
-        [module] => module.read_state(),
-        modules => Err(lgc::Error::invalid(format_args!("expected one module, found {}", modules.len())).at(name)),
-    }
-}
-
-#[cfg(not(feature = "llvm"))]
-fn read_state(name: &str, _: &[u8]) -> lgc::Result<PipelineState> {
-    Err(lgc::Error::unsupported(".lgc input, in a build without LLVM").at(name))
+fn only_module(path: &Path) -> Result<LgcModule, Failure> {
+    let name = display_name(path);
+    let modules = <[_; 1]>::try_from(lgc9::lgc_modules(&name, &read_input(path)?)?);
+    let [module] = modules.map_err(|modules| format!("{name}: expected one module, found {}", modules.len()))?;
+    Ok(module)
 }

@@ -6,6 +6,7 @@ mod layout;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use lgc9::{Backend, Chip};
 use lgc9_amber::{Compiler, Runner, Script};
 use lgc9_cli::{Failure, display_name, print_error, read_input, write_output, write_stdout};
 use lgc9_sim::{Options, Stage, Trace};
@@ -24,7 +25,13 @@ struct Arguments {
     pipeline: PathBuf,
     /// Run this ELF, which was compiled from the -pipeline file
     #[arg(long, value_name = "FILE", requires = "pipeline")]
-    elf: PathBuf,
+    elf: Option<PathBuf>,
+    /// The GPU: gfx900, gfx902, gfx904, gfx906, gfx909 or gfx90c
+    #[arg(long, value_name = "CHIP", default_value_t)]
+    mcpu: Chip,
+    /// The code generator: llvm or native
+    #[arg(long, value_name = "NAME", default_value_t)]
+    backend: Backend,
     /// Save the frame buffer of the last draw
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
@@ -54,7 +61,9 @@ fn main() -> ExitCode {
         if arguments.png.is_some() && arguments.scripts.len() > 1 {
             return Err("-png takes one script".into());
         }
-        let compiler = compile::from_files(&arguments.pipeline, &arguments.elf)?;
+        let driver =
+            lgc9::Compiler::new(lgc9::Options { chip: arguments.mcpu, backend: arguments.backend, verify: true });
+        let compiler = compile::from_file(&driver, &arguments.pipeline, arguments.elf.as_deref())?;
         let mut failed = 0;
         for path in &arguments.scripts {
             let outcome = run_script(path, &compiler, &arguments).unwrap_or_else(|failure| {
