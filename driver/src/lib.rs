@@ -7,6 +7,7 @@ mod binary;
 mod cache;
 mod compiler;
 mod input;
+mod spirv;
 
 pub use binary::{Binary, Executable};
 pub use cache::{Cache, CacheCounts, CacheOptions};
@@ -15,4 +16,6 @@ pub use input::{Input, LgcModule, Pipeline, lgc_modules};
 pub use lgc::{ApiStage, Bytes, Dwords, Error, ErrorKind, HwStage, Result, state};
 pub use lgc9_codegen::Backend;
 pub use lgc9_patch::{Hooks, Pass, Report};
+pub use lgc9_spirv::Specialization;
 pub use pal_metadata::Chip;
+pub use spirv::{ShaderModule, ShaderStage, SpirvPipeline};

@@ -1,0 +1,78 @@
+//! Pipelines from SPIR-V.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use lgc::state::PipelineState;
+use lgc::{ApiStage, Error, Result};
+use lgc9_spirv::{Module, Specialization};
+
+use crate::compiler::contained;
+use crate::{Input, Pipeline};
+
+/// SPIR-V that has been indexed once, for any number of pipelines. Clones share it.
+#[derive(Clone, Debug)]
+pub struct ShaderModule {
+    module: Arc<Module>,
+    digest: blake3::Hash,
+}
+
+impl ShaderModule {
+    /// The words may be in either byte order. Faults inside a function are found only when it is compiled.
+    pub fn new(spirv: &[u8]) -> Result<Self> {
+        Ok(Self { module: Arc::new(contained(|| Module::from_bytes(spirv))?), digest: blake3::hash(spirv) })
+    }
+}
+
+impl Hash for ShaderModule {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.digest.hash(hasher);
+    }
+}
+
+/// One shader of a pipeline.
+#[derive(Clone, Debug, Hash)]
+pub struct ShaderStage {
+    /// Where it runs.
+    pub stage: ApiStage,
+    /// Its code.
+    pub module: ShaderModule,
+    /// `None` picks the module's only entry point for the stage.
+    pub entry_point: Option<String>,
+    /// The specialisation constants that do not keep their defaults.
+    pub specialization: Vec<Specialization>,
+}
+
+impl ShaderStage {
+    /// The module's only entry point for the stage, not specialised.
+    pub fn new(stage: ApiStage, module: &ShaderModule) -> Self {
+        Self { stage, module: module.clone(), entry_point: None, specialization: Vec::new() }
+    }
+}
+
+/// A graphics or compute pipeline, or with an unlinked state a part of one.
+#[derive(Clone, Debug, Hash)]
+pub struct SpirvPipeline {
+    /// In any order.
+    pub stages: Vec<ShaderStage>,
+    /// The shaders' own execution modes are added to it. Nothing is inferred: a descriptor must be in its layout.
+    pub state: PipelineState,
+}
+
+impl Input for SpirvPipeline {
+    fn read(&self) -> Result<Pipeline> {
+        let mut stages: Vec<_> = self.stages.iter().collect();
+        stages.sort_by_key(|stage| stage.stage);
+        if let Some([first, _]) = stages.array_windows().find(|[first, second]| first.stage == second.stage) {
+            return Err(Error::invalid(format_args!("the pipeline has two {} shaders", first.stage)));
+        }
+        let mut state = self.state.clone();
+        let mut translate = |stage: &ShaderStage| {
+            let module = &stage.module.module;
+            let entry_point = module.entry_point(stage.stage, stage.entry_point.as_deref())?;
+            Ok(lgc9_spirv::translate(module, entry_point, &stage.specialization, &mut state)?.shader)
+        };
+        let shaders = stages.into_iter().map(&mut translate).collect::<Result<_>>()?;
+        Ok(Pipeline { shaders, state })
+    }
+}
