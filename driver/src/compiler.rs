@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lgc::{Error, Result};
 use lgc9_codegen::{Backend, Target, build_elf};
+use lgc9_link::Linker;
 use lgc9_patch::{Hooks, Patched, Report};
 use pal_metadata::Chip;
 
@@ -26,12 +27,13 @@ pub struct Options {
 pub struct Compiler {
     options: Options,
     cache: Option<Cache>,
+    pub(crate) linker: Linker,
 }
 
 impl Compiler {
     /// A compiler with no cache.
     pub fn new(options: Options) -> Self {
-        Self { options, cache: None }
+        Self { options, cache: None, linker: Linker::new(options.chip, options.backend) }
     }
 
     /// Makes [`Self::compile`] remember its results.

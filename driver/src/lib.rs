@@ -8,6 +8,7 @@ mod cache;
 mod compiler;
 mod input;
 mod spirv;
+mod link;
 
 pub use binary::{Binary, Executable};
 pub use cache::{Cache, CacheCounts, CacheOptions};
@@ -17,5 +18,6 @@ pub use lgc::{ApiStage, Bytes, Dwords, Error, ErrorKind, HwStage, Result, state}
 pub use lgc9_codegen::Backend;
 pub use lgc9_patch::{Hooks, Pass, Report};
 pub use lgc9_spirv::Specialization;
+pub use link::Part;
 pub use pal_metadata::Chip;
 pub use spirv::{ShaderModule, ShaderStage, SpirvPipeline};

@@ -38,6 +38,19 @@ pub struct Arguments {
     #[arg(long, value_name = "MIB", requires = "cache_dir", default_value_t = CacheOptions::default().disk_bytes >> 20)]
     pub cache_size: u64,
 
+    /// Compile a part, and leave the layout, vertex inputs and colour targets to the link
+    #[arg(long, help_heading = LINKING)]
+    pub unlinked: bool,
+    /// Export only what this fragment shader reads, as it has packed it; it is a part pipeline's ELF file
+    #[arg(long, value_name = "FILE", help_heading = LINKING)]
+    pub other: Option<PathBuf>,
+    /// Link: the first input gives the pipeline state, and the others are the parts' ELF files
+    #[arg(short, conflicts_with_all = ["unlinked", "other", "emit_llvm", "stats", "stop_after"], help_heading = LINKING)]
+    pub link: bool,
+    /// Write only this glue shader of the link, counting from 1
+    #[arg(long, value_name = "N", requires = "link", help_heading = LINKING)]
+    pub glue: Option<NonZeroUsize>,
+
     /// Write the LLVM IR that the code generator would get
     #[arg(long, help_heading = DEBUGGING)]
     pub emit_llvm: bool,
@@ -58,6 +71,7 @@ pub struct Arguments {
     pub stop_after: Option<Pass>,
 }
 
+const LINKING: &str = "Separate compilation";
 const DEBUGGING: &str = "Looking inside";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

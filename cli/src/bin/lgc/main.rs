@@ -3,6 +3,7 @@
 
 mod arguments;
 mod input;
+mod link;
 mod output;
 mod stats;
 
@@ -13,13 +14,18 @@ use lgc9_cli::{Failure, is_standard_stream, write_stdout};
 
 use arguments::Arguments;
 use input::Job;
+use link::PartOptions;
 use output::{Output, Product};
 use stats::Stats;
 
 fn main() -> ExitCode {
     lgc9_cli::main(|arguments: Arguments| {
         let compiler = arguments.compiler()?;
-        compile_all(&compiler, &arguments)?;
+        if arguments.link {
+            link::run(&compiler, &arguments)?
+        } else {
+            compile_all(&compiler, &arguments)?
+        }
         if let Some(counts) = compiler.cache().filter(|_| arguments.verbose).map(lgc9::Cache::counts) {
             eprintln!("cache hits: {}, misses: {}", counts.memory_hits + counts.disk_hits, counts.misses);
         }
@@ -29,14 +35,15 @@ fn main() -> ExitCode {
 
 /// Files are written last, so that an error leaves them all as they were. Of several results for one file, the last stays.
 fn compile_all(compiler: &Compiler, arguments: &Arguments) -> Result<(), Failure> {
-    let mut files = Vec::new();
+    let (mut files, part_options) = (Vec::new(), PartOptions::new(arguments)?);
     for job in input::jobs(&arguments.inputs, arguments)? {
         if arguments.verbose {
             eprintln!("compiling {} for {} with the {} back end", job.name, arguments.mcpu, arguments.backend);
         }
+        let input = part_options.apply_to(&job.source);
         let product = match arguments.looks_inside() {
-            true => inspect(compiler, arguments, &job)?,
-            false => Product::Code(compiler.compile(&job.source).map_err(|error| job.blame(error))?),
+            true => inspect(compiler, arguments, &job, &input)?,
+            false => Product::Code(compiler.compile(&input).map_err(|error| job.blame(error))?),
         };
         let output = Output::new(arguments, &job.path, product)?;
         if is_standard_stream(&output.path) { output.write()? } else { files.push(output) }
@@ -51,9 +58,9 @@ fn compile_all(compiler: &Compiler, arguments: &Arguments) -> Result<(), Failure
 }
 
 /// Compiles step by step, showing what was asked for.
-fn inspect(compiler: &Compiler, arguments: &Arguments, job: &Job) -> Result<Product, Failure> {
+fn inspect(compiler: &Compiler, arguments: &Arguments, job: &Job, input: &impl Input) -> Result<Product, Failure> {
     let mut hooks = arguments.hooks();
-    let lowered = compiler.lower(job.source.read()?, &mut hooks);
+    let lowered = compiler.lower(input.read()?, &mut hooks);
     eprint!("{}", hooks.printed);
     let Some(lowered) = lowered.map_err(|error| job.blame(error))? else { return Ok(Product::Ir(hooks.stopped)) };
     if arguments.verbose {
