@@ -7,8 +7,8 @@ mod binary;
 mod cache;
 mod compiler;
 mod input;
-mod spirv;
 mod link;
+mod spirv;
 
 pub use binary::{Binary, Executable};
 pub use cache::{Cache, CacheCounts, CacheOptions};

@@ -9,12 +9,13 @@ use lgc9_cli::{Failure, display_name, read_input};
 use crate::layout;
 
 /// The code and layout of a pipeline file. With `elf`, that file is the code.
-pub fn from_file(compiler: &Compiler, path: &Path, elf: Option<&Path>) -> Result<Compiled, Failure> {
+pub fn from_file(compiler: &Compiler, path: &Path, elf: Option<&Path>, separate: bool) -> Result<Compiled, Failure> {
     let module = only_module(path)?;
     let Some(elf_path) = elf else {
         let pipeline = module.read()?;
         let layout = layout::for_simulator(&pipeline.state);
-        let binary = compiler.compile_pipeline(pipeline).map_err(|error| error.at(display_name(path)))?;
+        let binary = if separate { compiler.compile_and_link(pipeline) } else { compiler.compile_pipeline(pipeline) };
+        let binary = binary.map_err(|error| error.at(display_name(path)))?;
         return Ok(Compiled { elf: binary.bytes().to_vec(), layout });
     };
     let elf = read_input(elf_path)?;

@@ -26,6 +26,9 @@ struct Arguments {
     /// Run this ELF, which was compiled from the -pipeline file
     #[arg(long, value_name = "FILE", requires = "pipeline")]
     elf: Option<PathBuf>,
+    /// Compile the stages apart, without the layout, vertex inputs and colour targets, and link them
+    #[arg(long, conflicts_with = "elf")]
+    separate: bool,
     /// The GPU: gfx900, gfx902, gfx904, gfx906, gfx909 or gfx90c
     #[arg(long, value_name = "CHIP", default_value_t)]
     mcpu: Chip,
@@ -63,7 +66,7 @@ fn main() -> ExitCode {
         }
         let driver =
             lgc9::Compiler::new(lgc9::Options { chip: arguments.mcpu, backend: arguments.backend, verify: true });
-        let compiler = compile::from_file(&driver, &arguments.pipeline, arguments.elf.as_deref())?;
+        let compiler = compile::from_file(&driver, &arguments.pipeline, arguments.elf.as_deref(), arguments.separate)?;
         let mut failed = 0;
         for path in &arguments.scripts {
             let outcome = run_script(path, &compiler, &arguments).unwrap_or_else(|failure| {
