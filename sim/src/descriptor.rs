@@ -5,7 +5,7 @@ use crate::error::Trap;
 use crate::format::{HardwareFormat, Swizzle};
 use crate::{AddressMode, Error, FaultKind, Filter, Format, ImageInfo, ImageView, Result, Sampler, ViewType};
 
-pub(crate) fn hardware_format(format: Format) -> Result<HardwareFormat> {
+fn hardware_format(format: Format) -> Result<HardwareFormat> {
     HardwareFormat::of(format).ok_or_else(|| Error::Unsupported(format!("descriptors of the format {format:?}")))
 }
 

@@ -2,7 +2,7 @@
 
 use crate::machine::Machine;
 use crate::memory::Memory;
-use crate::{Bindings, Buffer, Draw, DrawStatistics, Error, Image, ImageInfo, Pipeline, Result, Stage, Texel};
+use crate::{Bindings, Buffer, Draw, DrawStatistics, Image, ImageInfo, Pipeline, Result, Stage, Texel};
 use crate::{compute, graphics};
 
 /// Picks the wave to trace.
@@ -54,11 +54,11 @@ impl Device {
     }
 
     pub fn bytes(&self, buffer: Buffer) -> Result<&[u8]> {
-        self.memory.get(buffer.address, buffer.size_bytes as usize).ok_or_else(|| foreign(buffer))
+        self.memory.contents(buffer)
     }
 
     pub fn bytes_mut(&mut self, buffer: Buffer) -> Result<&mut [u8]> {
-        self.memory.get_mut(buffer.address, buffer.size_bytes as usize).ok_or_else(|| foreign(buffer))
+        self.memory.contents_mut(buffer)
     }
 
     /// Sets every texel of every level.
@@ -86,8 +86,4 @@ impl Device {
     pub fn take_trace(&mut self) -> String {
         std::mem::take(&mut self.trace)
     }
-}
-
-fn foreign(buffer: Buffer) -> Error {
-    Error::Usage(format!("{buffer:x?} is not in this device's memory"))
 }

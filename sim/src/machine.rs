@@ -4,7 +4,7 @@ use pal_metadata::{Registers, UserDataMapping};
 
 use crate::driver::{Driver, address};
 use crate::error::Trap;
-use crate::memory::Memory;
+use crate::memory::{Memory, Owner};
 use crate::pipeline::Shader;
 use crate::wave::{Runner, Status, Wave, Workspace};
 use crate::{Bindings, Error, FaultKind, Options, Pipeline, Result, Stage};
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
     /// Fills a piece of a ring with noise, and gives its offset.
     pub fn map_ring(&mut self, ring: u64, slot: usize, size_bytes: usize, name: &'static str) -> u32 {
         let offset = address::slot_offset(slot);
-        self.memory.map(ring + u64::from(offset), self.driver.noise_bytes(size_bytes), name);
+        self.memory.map(ring + u64::from(offset), self.driver.noise_bytes(size_bytes), name, Owner::Ring);
         offset
     }
 

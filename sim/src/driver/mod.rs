@@ -12,7 +12,7 @@ use crate::bits::to_bytes;
 use crate::descriptor::BufferDescriptor;
 use crate::format::HardwareFormat;
 use crate::isa::WAVE_LANES;
-use crate::memory::Memory;
+use crate::memory::{Memory, Owner};
 use crate::{Bindings, Pipeline, Result};
 
 // Slots of the global table, each the size of a buffer descriptor.
@@ -38,8 +38,8 @@ impl Driver {
     pub fn new(memory: &mut Memory, seed: u64, pipeline: &Pipeline, bindings: &Bindings) -> Result<Self> {
         let noise = fastrand::Rng::with_seed(seed);
         let mut driver = Self { noise, next_table: address::FIRST_TABLE, entries: Vec::new(), special: HashMap::new() };
-        memory.unmap_transient();
-        memory.map(address::CODE, pipeline.image.clone(), "the code");
+        memory.unmap_driver_memory();
+        memory.map(address::CODE, pipeline.image.clone(), "the code", Owner::Driver);
         driver.entries = driver.fill_table(memory, &pipeline.layout, &pipeline.layout.nodes, bindings)?;
         driver.upload_spill_table(memory, pipeline);
         driver.upload_global_table(memory);
@@ -57,7 +57,7 @@ impl Driver {
         const WIDEST_LOAD_BYTES: usize = 64;
         let (address, bytes) = (self.next_table, [to_bytes(dwords), self.noise_bytes(WIDEST_LOAD_BYTES)].concat());
         self.next_table += (bytes.len() as u64).next_multiple_of(address::TABLE_GAP_BYTES) + address::TABLE_GAP_BYTES;
-        memory.map(address, bytes, name);
+        memory.map(address, bytes, name, Owner::Driver);
         address
     }
 

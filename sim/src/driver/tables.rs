@@ -2,10 +2,14 @@
 
 use super::Driver;
 use super::layout::IMAGE_DESCRIPTOR_DWORDS;
-use crate::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor, hardware_format};
+use crate::descriptor::{BufferDescriptor, ImageDescriptor, SamplerDescriptor};
+use crate::format::HardwareFormat;
 use crate::isa::words_of;
-use crate::memory::Memory;
-use crate::{Bindings, Descriptor, DescriptorType, Error, Node, NodeKind, PipelineLayout, Result};
+use crate::memory::{Memory, Owner};
+use crate::{
+    Bindings, Buffer, Component, Descriptor, DescriptorType, Error, Format, Node, NodeKind, Numeric, PipelineLayout,
+    Result,
+};
 
 const MAX_TABLE_DWORDS: u64 = 1 << 22;
 
@@ -14,7 +18,12 @@ fn padded_words(bytes: &[u8]) -> Vec<u32> {
 }
 
 /// The dwords of one element of a node, and how far into the element they go.
-fn encode(memory: &Memory, ty: DescriptorType, descriptor: &Descriptor) -> Result<Option<(u32, Vec<u32>)>> {
+fn encode(
+    driver: &mut Driver,
+    memory: &mut Memory,
+    ty: DescriptorType,
+    descriptor: &Descriptor,
+) -> Result<Option<(u32, Vec<u32>)>> {
     use DescriptorType as Type;
     let words = match (ty, descriptor) {
         (_, Descriptor::Null) | (Type::Fmask, _) => vec![0; ty.size_dwords() as usize],
@@ -23,16 +32,9 @@ fn encode(memory: &Memory, ty: DescriptorType, descriptor: &Descriptor) -> Resul
         }
         (Type::BufferCompact, Descriptor::Buffer(buffer)) => words_of(&buffer.address.to_le_bytes()),
         (Type::InlineBuffer, Descriptor::InlineData(bytes)) => padded_words(bytes),
-        (Type::InlineBuffer, Descriptor::Buffer(buffer)) => {
-            padded_words(memory.get(buffer.address, buffer.size_bytes as usize).unwrap_or_default())
-        }
+        (Type::InlineBuffer, Descriptor::Buffer(buffer)) => padded_words(memory.contents(*buffer)?),
         (Type::TexelBuffer, &Descriptor::TexelBuffer(buffer, texels)) => {
-            let format = hardware_format(texels)?;
-            if !format.fits_buffers() {
-                return Err(Error::Usage(format!("GFX9 has no texel buffers of {texels:?}")));
-            }
-            let untyped = BufferDescriptor::new(buffer.address, buffer.size_bytes, texels.size_bytes() as u32);
-            BufferDescriptor { format, ..untyped }.encode().into()
+            driver.texel_buffer(memory, buffer, texels)?.encode().into()
         }
         (Type::CombinedTexture, Descriptor::CombinedImageSampler(view, sampler)) => {
             [&ImageDescriptor::encode(view)?[..], &SamplerDescriptor::encode(sampler)].concat()
@@ -59,6 +61,20 @@ fn put(into: &mut [u32], offset: u64, words: &[u32]) {
 }
 
 impl Driver {
+    /// GFX9 has no buffer format for three bytes or sRGB, so shaders read those from a copy with 32-bit channels.
+    fn texel_buffer(&mut self, memory: &mut Memory, buffer: Buffer, texels: Format) -> Result<BufferDescriptor> {
+        if let Some(format) = HardwareFormat::of(texels).filter(|format| format.fits_buffers()) {
+            let untyped = BufferDescriptor::new(buffer.address, buffer.size_bytes, texels.size_bytes() as u32);
+            return Ok(BufferDescriptor { format, ..untyped });
+        }
+        let bytes = memory.contents(buffer)?.chunks_exact(texels.size_bytes());
+        let dwords: Vec<_> = bytes.flat_map(|texel| texels.decode(texel)).collect();
+        let address = self.upload(memory, &dwords, "the copy of a texel buffer whose format GFX9 lacks");
+        let numeric = if texels.numeric().is_integer() { texels.numeric() } else { Numeric::Sfloat };
+        let wide = Format::new([Component::R, Component::G, Component::B, Component::A].map(|it| (it, 32, numeric)));
+        self.texel_buffer(memory, Buffer { address, size_bytes: 4 * dwords.len() as u64 }, wide)
+    }
+
     pub(super) fn fill_table(
         &mut self,
         memory: &mut Memory,
@@ -81,7 +97,7 @@ impl Driver {
                     for (&(_, _, element), descriptor) in
                         bindings.descriptors.range((set, binding, 0)..=(set, binding, u32::MAX))
                     {
-                        if let Some((offset, words)) = encode(memory, ty, descriptor)? {
+                        if let Some((offset, words)) = encode(self, memory, ty, descriptor)? {
                             put(
                                 dwords,
                                 u64::from(element) * u64::from(ty.stride_dwords(stride_dwords)) + u64::from(offset),
@@ -100,6 +116,7 @@ impl Driver {
                             u64::from(high) << 32 | u64::from(address as u32),
                             vec![0; 4 * words.len()],
                             "a shadow table",
+                            Owner::Driver,
                         );
                     }
                 }

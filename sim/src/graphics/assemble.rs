@@ -24,9 +24,8 @@ pub(super) fn primitives(memory: &Memory, draw: &Draw, control_points: usize) ->
         IndexType::U32 => 4,
     };
     let range = indices.buffer.slice(u64::from(draw.first) * size_bytes, Some(u64::from(draw.count) * size_bytes))?;
-    let bytes = memory.get(range.address, range.size_bytes as usize);
-    let bytes = bytes.ok_or_else(|| Error::Usage("the index buffer is not in this device's memory".into()))?;
-    let ids: Vec<_> = bytes.chunks(size_bytes as usize).map(|index| from_bytes(index) as u32).collect();
+    let ids: Vec<_> =
+        memory.contents(range)?.chunks(size_bytes as usize).map(|index| from_bytes(index) as u32).collect();
     let restarts = |&id: &u32| indices.primitive_restart && u64::from(id) == low_mask(8 * size_bytes as u32);
     Ok(ids.split(restarts).flat_map(|run| split(draw.topology, run, control_points)).collect())
 }

@@ -245,7 +245,7 @@ impl fmt::Display for Control {
         f.write_str(self.name)?;
         match self.action {
             Action::End | Action::Barrier | Action::GprIndexOff => Ok(()),
-            Action::Hint(immediate) => write_operands(f, immediate),
+            Action::Hint(immediate) => write_operands(f, immediate.map(small_in_decimal)),
             Action::Nop { wait_states } => write!(f, " {}", wait_states - 1),
             Action::Branch { dwords, .. } => write!(f, " {}", dwords as u16),
             Action::Wait(WaitCounts { vm: None, export: None, lgkm: None }) => {
@@ -264,7 +264,7 @@ impl fmt::Display for Control {
             Action::Jump { link, target } => write_operands(f, link.map(Operand::Regs).into_iter().chain(target)),
             Action::Call { link, dwords } => write!(f, " {link}, {}", dwords as u16),
             Action::GetRegister(destination, field) => write!(f, " {destination}, {field}"),
-            Action::SetRegister(field, Operand::Literal(small @ ..=64)) => write!(f, " {field}, {small}"),
+            Action::SetRegister(field, Operand::Literal(value)) => write!(f, " {field}, {}", small_in_decimal(value)),
             Action::SetRegister(field, source) => write!(f, " {field}, {source}"),
             Action::MoveRelative { destination, source, .. } => write!(f, " {destination}, {source}"),
             Action::SetGprIndex { index, operands } => {
@@ -278,15 +278,21 @@ impl fmt::Display for Control {
     }
 }
 
+fn small_in_decimal(value: u32) -> Operand {
+    if value <= 64 { Operand::Integer(value as i32) } else { Operand::Literal(value) }
+}
+
 impl HardwareField {
     pub const MODE: u32 = 1;
 }
 
 impl fmt::Display for HardwareField {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.register {
-            Self::MODE => f.write_str("hwreg(HW_REG_MODE")?,
-            register => write!(f, "hwreg({register}")?,
+        const LOW: [&str; 7] = ["MODE", "STATUS", "TRAPSTS", "HW_ID", "GPR_ALLOC", "LDS_ALLOC", "IB_STS"];
+        const HIGH: [&str; 5] = ["SH_MEM_BASES", "TBA_LO", "TBA_HI", "TMA_LO", "TMA_HI"];
+        match (1..).zip(LOW).chain((15..).zip(HIGH)).find(|&(register, _)| register == self.register) {
+            Some((_, name)) => write!(f, "hwreg(HW_REG_{name}")?,
+            None => write!(f, "hwreg({}", self.register)?,
         }
         if (self.offset, self.width) != (0, 32) {
             write!(f, ", {}, {}", self.offset, self.width)?;

@@ -46,10 +46,10 @@ impl ImageDescriptor {
     }
 
     /// Out of range, every channel is zero.
-    pub fn load(&self, memory: &mut Memory, place: TexelPlace) -> Result<Texel, Trap> {
+    pub fn load(&self, memory: &Memory, place: TexelPlace) -> Result<Texel, Trap> {
         let format = self.info.format;
         let channels = match self.texel_address(place) {
-            Some(address) => format.decode(memory.access(address, format.size_bytes())?),
+            Some(address) => format.decode(memory.read(address, format.size_bytes())?),
             None => [0; 4],
         };
         Ok(self.swizzle.load(channels, format.one()))

@@ -63,7 +63,7 @@ impl Runner<'_> {
         for (index, code) in (0..).zip(load.destination.codes()) {
             let offset = (offset & !3).wrapping_add(4 * index);
             wave.scalars[code] = match limit.is_none_or(|limit| offset < limit) {
-                true => from_bytes(self.memory.access((address & !3).wrapping_add(offset), 4)?) as u32,
+                true => from_bytes(self.memory.read((address & !3).wrapping_add(offset), 4)?) as u32,
                 false => 0,
             };
         }
@@ -152,12 +152,11 @@ impl Runner<'_> {
             let in_range = element.locate(0, size_bytes).is_some();
             for (index, dword) in (0..).zip(bytes[..size_bytes].chunks_mut(4)) {
                 let Some(address) = element.locate(4 * index, dword.len()).filter(|_| in_range) else { continue };
-                let memory = self.memory.access(address, dword.len())?;
                 if access.values.is_some() {
-                    memory.copy_from_slice(dword);
+                    self.memory.write(address, dword.len())?.copy_from_slice(dword);
                     self.wave.note_store(Space::Memory, address);
                 } else {
-                    dword.copy_from_slice(memory);
+                    dword.copy_from_slice(self.memory.read(address, dword.len())?);
                 }
             }
             if let Some(regs) = access.destination {

@@ -211,7 +211,7 @@ impl Runner<'_> {
                     for (index, component) in selected(access.component_mask).enumerate() {
                         texel[component] = wave.component(regs, access.packing, index, lane, numeric);
                     }
-                    format.encode(image.swizzle.store(texel), self.memory.access(address, format.size_bytes())?);
+                    format.encode(image.swizzle.store(texel), self.memory.write(address, format.size_bytes())?);
                 }
             }
             ImageAction::Atomic(atomic) => {

@@ -1,5 +1,7 @@
 //! Moves one lane's data between registers and memory.
 
+use std::ops::Range;
+
 use super::counters::Queue;
 use super::{Outcome, Runner, Wave};
 use crate::bits::{bits, from_bytes, sign_extend};
@@ -8,7 +10,6 @@ use crate::isa::float::{Float, Rounding};
 use crate::isa::memory::Packing;
 use crate::isa::operand::Regs;
 use crate::isa::transfer::{Direction, Transfer};
-use crate::memory::Memory;
 use crate::{FaultKind, Numeric};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,24 +35,33 @@ impl Data {
     }
 }
 
-#[inline]
-fn access<'a>(
-    memory: &'a mut Memory,
-    lds: &'a mut [u8],
-    space: Space,
-    address: u64,
-    size_bytes: usize,
-) -> Outcome<&'a mut [u8]> {
-    let allocated = lds.len();
-    match space {
-        Space::Memory => memory.access(address, size_bytes),
-        Space::Lds => lds.get_mut(address as usize..address as usize + size_bytes).ok_or_else(|| {
-            FaultKind::Lds.because(format!("LDS address {address} is beyond the {allocated} bytes allocated"))
-        }),
-    }
-}
-
 impl Runner<'_> {
+    fn lds_range(&self, address: u64, size_bytes: usize) -> Outcome<Range<usize>> {
+        let (range, allocated) = (address as usize..address as usize + size_bytes, self.lds.len());
+        let beyond =
+            || FaultKind::Lds.because(format!("LDS address {address} is beyond the {allocated} bytes allocated"));
+        if range.end <= allocated { Ok(range) } else { Err(beyond()) }
+    }
+
+    #[inline]
+    fn read(&self, space: Space, address: u64, size_bytes: usize) -> Outcome<u64> {
+        Ok(from_bytes(match space {
+            Space::Lds => &self.lds[self.lds_range(address, size_bytes)?],
+            Space::Memory => self.memory.read(address, size_bytes)?,
+        }))
+    }
+
+    #[inline]
+    fn write(&mut self, space: Space, address: u64, size_bytes: usize, value: u64) -> Outcome {
+        self.wave.note_store(space, address);
+        let bytes = match space {
+            Space::Lds => self.lds_range(address, size_bytes).map(|range| &mut self.lds[range])?,
+            Space::Memory => self.memory.write(address, size_bytes)?,
+        };
+        bytes.iter_mut().zip(value.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+        Ok(())
+    }
+
     /// `locate` gives the address of the bytes at an offset into the data, or `None` if they are out of range:
     /// those read as zero, and are not written.
     #[inline]
@@ -69,16 +79,14 @@ impl Runner<'_> {
         let size_bytes = transfer.size_bytes.min(4);
         for index in 0..transfer.dwords() as usize {
             let address = locate(4 * index as u32, size_bytes);
-            let bytes = address.map(|address| access(self.memory, self.lds, space, address, size_bytes)).transpose()?;
             if let Some(destination) = data.destination {
-                let raw = bytes.map_or(0, |bytes| from_bytes(bytes));
+                let raw = address.map_or(Ok(0), |address| self.read(space, address, size_bytes))?;
                 let signed = transfer.direction == Direction::LoadSigned;
                 let value = if signed { sign_extend(raw, 8 * size_bytes as u32) as u32 } else { raw as u32 };
                 self.wave.set_part(destination, index, lane, transfer.part, value);
-            } else if let (Some(bytes), Some(address), Some(values)) = (bytes, address, data.values[0]) {
+            } else if let (Some(address), Some(values)) = (address, data.values[0]) {
                 let value = self.wave.vector(values, index)[lane] >> transfer.part.offset;
-                bytes.iter_mut().zip(value.to_le_bytes()).for_each(|(byte, new)| *byte = new);
-                self.wave.note_store(space, address);
+                self.write(space, address, size_bytes, value.into())?;
             }
         }
         Ok(())
@@ -92,10 +100,8 @@ impl Runner<'_> {
                 return Err(FaultKind::Memory.because(format!("an atomic's address, {address:#x}, is not aligned")));
             }
             let values = data.values.map(|regs| regs.map_or(0, |regs| self.wave.lane(regs, lane)));
-            let bytes = access(self.memory, self.lds, space, address, size_bytes)?;
-            old = from_bytes(bytes);
-            bytes.copy_from_slice(&atomic.apply(old, values, size_bytes).to_le_bytes()[..size_bytes]);
-            self.wave.note_store(space, address);
+            old = self.read(space, address, size_bytes)?;
+            self.write(space, address, size_bytes, atomic.apply(old, values, size_bytes))?;
         }
         if let Some(destination) = data.destination {
             for index in 0..transfer.dwords() as usize {
