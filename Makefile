@@ -34,6 +34,7 @@ lint: setup ## Check formatting and clippy's lints
 
 conformance: build ## Run the suites in SUITE; ARGS go to the runner
 	python3 -m conformance --bin $(BIN) --llvm $(LLVM_BIN) $(SUITE) $(ARGS)
+	SUITE=$(abspath $(SUITE)) $(CARGO) test --workspace --profile $(PROFILE) --quiet --test sim -- --ignored --nocapture
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

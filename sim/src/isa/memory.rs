@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::operand::{FLAT_SCRATCH, Operand, Regs};
 use super::scalar::Control;
-use super::transfer::Transfer;
+use super::transfer::{Direction, Transfer};
 use super::vector::Part;
 use super::{Decoded, Effects, Encoding, Op, Words, or_off, unknown, write_flags, write_operands};
 use crate::bits::{bit, bits, sign_extend};
@@ -265,6 +265,9 @@ impl FlatAccess {
         let (name, transfer) = Transfer::of_memory(opcode).ok_or_else(|| unknown("FLAT", opcode))?;
         let segment = [Segment::Flat, Segment::Scratch, Segment::Global].get(bits(first, 14, 2) as usize).copied();
         let segment = segment.filter(|_| !bit(first, 13)).ok_or("the simulator knows no such FLAT segment")?;
+        if segment == Segment::Scratch && matches!(transfer.direction, Direction::Atomic(_)) {
+            return Err("GFX9 has no atomics on scratch".into());
+        }
         let scalar_code = bits(second, 16, 7);
         let (scalar_dwords, lane_dwords) = match (segment, scalar_code) {
             (Segment::Flat, _) | (Segment::Global, NO_SCALAR_ADDRESS) => (0, 2),

@@ -1,9 +1,11 @@
 //! The decoder against LLVM's assembler.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
 
 use lgc9_sim::disassemble;
-use pal_metadata::Chip;
+use pal_metadata::{Chip, PipelineElf};
 
 use crate::support::try_assemble;
 
@@ -93,4 +95,29 @@ fn gfx900_agrees_with_llvm() {
 #[test]
 fn gfx906_agrees_with_llvm() {
     check(Chip::Gfx906);
+}
+
+#[test]
+#[ignore = "`make conformance` runs it, with SUITE naming the test data"]
+fn the_suite_s_elf_files_read_as_llvm_objdump_reads_them() {
+    let folder = Path::new(&std::env::var("SUITE").unwrap()).join("exec");
+    let (mut files, mut instructions) = (0, 0);
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.extension().is_none_or(|extension| extension != "elf") {
+            continue;
+        }
+        let elf = PipelineElf::parse(&std::fs::read(&path).unwrap()).unwrap();
+        let listing = Command::new("llvm-objdump-22").arg("-d").arg(&path).output().unwrap().stdout;
+        let listing = String::from_utf8(listing).unwrap();
+        for function in &elf.functions {
+            let lines = listing.lines().skip_while(|line| !line.ends_with(&format!("<{}>:", function.name))).skip(1);
+            let theirs = lines.map(|line| line.split("//").next().unwrap().trim());
+            let ours: Vec<_> = disassemble(&function.code, elf.chip).into_iter().map(|(_, text)| text).collect();
+            assert_eq!(ours, theirs.take(ours.len()).collect::<Vec<_>>(), "{}", path.display());
+            instructions += ours.len();
+        }
+        files += 1;
+    }
+    assert!(files > 0);
+    println!("{instructions} instructions of {files} files agree");
 }
