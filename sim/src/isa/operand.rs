@@ -183,6 +183,8 @@ impl fmt::Display for Operand {
             Self::Regs(regs) => regs.fmt(f),
             Self::Integer(value) => value.fmt(f),
             Self::Float(value) => write!(f, "{:?}", *value as f32),
+            // Unmarked, an assembler would make it an inline constant.
+            Self::Literal(value) if (-16..=64).contains(&(*value as i32)) => write!(f, "lit({value:#x})"),
             Self::Literal(value) => write!(f, "{value:#x}"),
             Self::VccIsZero => f.write_str("src_vccz"),
             Self::ExecIsZero => f.write_str("src_execz"),

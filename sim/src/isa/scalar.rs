@@ -217,8 +217,12 @@ impl Encoding for Scalar {
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "s_{}", self.name)?;
-        let destination = self.destination.filter(|_| self.immediate.is_none()).map(Operand::Regs);
-        write_operands(f, destination.into_iter().chain(self.sources.iter().map(|source| source.0)))
+        let operands =
+            self.destination.map(Operand::Regs).into_iter().chain(self.sources.iter().map(|source| source.0));
+        match (self.immediate, self.sources.first()) {
+            (Some(immediate), Some((register, _))) => write!(f, " {register}, {immediate:#x}"),
+            _ => write_operands(f, operands),
+        }
     }
 }
 

@@ -127,7 +127,10 @@ impl fmt::Display for Vector {
         let unnamed = usize::from(matches!(self.op.form, Form::Accumulate | Form::ReadsVcc));
         let lists_negation = self.op.code >= FIRST_PACKED && self.op.form != Form::Mixed;
         let sources = self.sources[..self.sources.len() - unnamed].iter();
-        let sources = sources.map(|&source| Source { neg: source.neg && !lists_negation, ..source }.to_string());
+        let sources = sources.enumerate().map(|(index, &source)| match source.operand {
+            Operand::Literal(value) if self.op.form == Form::Literal(index) => format!("{value:#x}"),
+            _ => Source { neg: source.neg && !lists_negation, ..source }.to_string(),
+        });
         let destinations = [self.destination].into_iter().chain(self.flag).map(|regs| regs.to_string());
         write_operands(f, destinations.chain(sources))?;
         self.write_selects(f, lists_negation)?;

@@ -48,7 +48,10 @@ fn samples(chip: Chip) -> BTreeSet<String> {
             let (mut first, mut second) = (fixed | opcode << low | sparse() & free, sparse());
             match attempt / 4 {
                 1 | 2 if is_short_vector => first = first & !0x1ff | [SDWA, DPP][attempt / 4 - 1],
-                3 if is_short_vector => first |= 0x100,
+                3 if is_short_vector => (first, second) = (first | 0x100, second & 0xffff),
+                4 if fixed == 0xd000_0000 && opcode >= 0x380 => {
+                    (first, second) = (first & !0x3f00 | 0x4000, second | 0x1c02_0100)
+                }
                 0 if fixed == 0xd000_0000 => (first, second) = (first & !0xffff, [0x0402_0100, 0x100][attempt % 2]),
                 1..4 if fixed == 0xd000_0000 => second |= 0x0402_0100,
                 0 if fixed == 0xf000_0000 => (first, second) = (first & !0x3_ffff | [0x100, 0x300][attempt % 2], 0),
