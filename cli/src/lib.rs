@@ -3,11 +3,13 @@
 
 mod arguments;
 mod files;
+mod layout;
 
 use std::fmt::Display;
 use std::process::ExitCode;
 
 pub use files::{display_name, is_standard_stream, read_input, write_output, write_stdout};
+pub use layout::simulator_layout;
 
 /// Any error, with a message that is ready to print.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

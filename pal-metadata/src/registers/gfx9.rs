@@ -169,9 +169,9 @@ registers! {
     VGT_STRMOUT_VTX_STRIDE[4, stride 4] = 0xa2b5 { stride: 0..=9 }
     VGT_GS_MAX_VERT_OUT = 0xa2ce { max_vert_out: 0..=10 }
     VGT_SHADER_STAGES_EN = 0xa2d5 {
-        ls_en: 0..=1, hs_en: 2, es_en: 3..=4, gs_en: 5, vs_en: 6..=7, dispatch_draw_en: 9, dis_dealloc_accum_0: 10,
-        dis_dealloc_accum_1: 11, vs_wave_id_en: 12, primgen_en: 13, ordered_id_mode: 14, max_primgrp_in_wave: 15..=18,
-        gs_fast_launch: 19,
+        ls_en: 0..=1, hs_en: 2, es_en: 3..=4, gs_en: 5, vs_en: 6..=7, dynamic_hs: 8, dispatch_draw_en: 9,
+        dis_dealloc_accum_0: 10, dis_dealloc_accum_1: 11, vs_wave_id_en: 12, primgen_en: 13, ordered_id_mode: 14,
+        max_primgrp_in_wave: 15..=18, gs_fast_launch: 19,
     }
     VGT_LS_HS_CONFIG = 0xa2d6 { num_patches: 0..=7, hs_num_input_cp: 8..=13, hs_num_output_cp: 14..=19 }
     VGT_GS_VERT_ITEMSIZE[4] = 0xa2d7 { itemsize: 0..=14 }

@@ -151,7 +151,7 @@ fn write_compute(registers: &mut Registers, plan: &Plan) {
 
 fn write_stage_enables(registers: &mut Registers, stages: &Stages, plan: &Plan) {
     let tessellates = stages.has_tessellation();
-    let mut enables = VgtShaderStagesEn::default().with_max_primgrp_in_wave(2);
+    let mut enables = VgtShaderStagesEn::default().with_max_primgrp_in_wave(2).with_dynamic_hs(tessellates);
     if stages.runs(HwStage::Hs) {
         enables = enables.with_ls_en(1).with_hs_en(true);
     }

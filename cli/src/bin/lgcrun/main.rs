@@ -1,7 +1,6 @@
 //! `lgcrun`: runs AmberScript on the simulator.
 
 mod compile;
-mod layout;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

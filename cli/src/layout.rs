@@ -3,7 +3,7 @@
 use lgc::state::{DescriptorKind, Node, NodeKind, PipelineState};
 use lgc9_sim::{self as sim, DescriptorType, PipelineLayout};
 
-pub fn for_simulator(state: &PipelineState) -> PipelineLayout {
+pub fn simulator_layout(state: &PipelineState) -> PipelineLayout {
     let nodes = state.root_nodes().iter().map(node).collect();
     PipelineLayout { nodes, shadow_table_high: state.options.shadow_descriptor_table }
 }

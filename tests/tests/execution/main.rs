@@ -1,0 +1,4 @@
+//! Compiles pipelines, runs them on the simulator, and compares the results with values computed on the host.
+#![cfg(test)]
+
+mod varyings;
