@@ -101,7 +101,11 @@ impl Type {
     pub fn encode_float(self, value: f64) -> u64 {
         match self {
             // The `const` form rounds once on every host; the other goes through `f32` on some.
-            Self::F16 => half::f16::from_f64_const(value).to_bits().into(),
+            // It ignores the low dword, which must still break a tie.
+            Self::F16 => {
+                let sticky = u64::from(value.to_bits() as u32 != 0) << 32;
+                half::f16::from_f64_const(f64::from_bits(value.to_bits() | sticky)).to_bits().into()
+            }
             Self::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         }

@@ -5,8 +5,18 @@ use super::{Scalars, Sign};
 use crate::ir::{Binary, Builder, Compare, Convert, Rounding, Ternary, Type, Unary, Value};
 
 impl Builder {
+    /// Converts to another float type in the function's rounding mode.
+    pub fn convert_float(&mut self, x: Value, ty: Type) -> Value {
+        self.convert_rounding(x, ty, self.float_controls().rounding(ty))
+    }
+
     /// Converts to another float type with the given rounding, whatever the function's mode is.
     pub fn convert_rounding(&mut self, x: Value, ty: Type, rounding: Rounding) -> Value {
+        // No instruction goes from F64 to F16.
+        if (self.ty(x), ty) == (Type::F64, Type::F16) {
+            let single = self.strictly(|b| b.narrow_to_odd(x));
+            return self.convert_rounding(single, ty, rounding);
+        }
         if ty.bits() >= self.ty(x).bits() || rounding == self.float_controls().rounding(ty) {
             return self.convert(Convert::Float, x, ty);
         }
@@ -41,6 +51,15 @@ impl Builder {
         let (exact, rounded) = (self.fabs(x), self.fabs(rounded));
         let (overshot, inward) = (self.compare(Compare::FGt, rounded, exact), self.constant(ty.as_int(), u64::MAX));
         self.step_if(overshot, narrow, inward)
+    }
+
+    /// To F32, with an odd mantissa if it is inexact, so that rounding it again is like rounding only once.
+    fn narrow_to_odd(&mut self, x: Value) -> Value {
+        let [_, rounded] = self.neighbour(x, Type::F32);
+        let (inner, is_inexact) = (self.narrow_toward_zero(x, Type::F32), self.compare(Compare::FLg, rounded, x));
+        let (bits, lowest) = (self.bits_of(inner), self.zext_or_trunc(is_inexact, Type::I32));
+        let odd = self.or(bits, lowest);
+        self.bitcast(odd, Type::F32)
     }
 
     fn narrow_toward_infinity(&mut self, x: Value, ty: Type, falls_short: Compare, steps_if_positive: u64) -> Value {

@@ -262,8 +262,9 @@ impl Translator<'_> {
     }
 
     fn convert_float(&mut self, inst: Instruction<'_>) -> Result<()> {
+        let ty = self.result_scalar(inst, Class::Float)?;
         let Some(mode) = self.module.decorations.of(inst.word(1)?).get(Decoration::FPRoundingMode) else {
-            return self.convert(inst, Convert::Float, [Class::Float; 2]);
+            return self.map(inst, Class::Float, &|b, [x]| b.convert_float(x, ty));
         };
         let rounding = match enumerant(mode, FPRoundingMode::from_u32, "rounding mode")? {
             FPRoundingMode::RTE => Rounding::NearestEven,
@@ -271,7 +272,6 @@ impl Translator<'_> {
             FPRoundingMode::RTP => Rounding::Up,
             FPRoundingMode::RTN => Rounding::Down,
         };
-        let ty = self.result_scalar(inst, Class::Float)?;
         self.map(inst, Class::Float, &|b, [x]| b.convert_rounding(x, ty, rounding))
     }
 

@@ -208,7 +208,7 @@ impl<'m> Importer<'m> {
         use Opcode::*;
         let (x, sign) = (*scalars.first()?, Sign::signed_if(matches!(opcode, LLVMSExt | LLVMSIToFP | LLVMFPToSI)));
         Some(one(match (from, to) {
-            (Leaf::Float(_), Leaf::Float(ty)) => self.b.convert(Convert::Float, x, ty),
+            (Leaf::Float(_), Leaf::Float(ty)) => self.b.convert_float(x, ty),
             (Leaf::Float(_), Leaf::Int(bits @ ..=64)) => {
                 let ty = if bits == 1 { Type::I32 } else { to.types()[0] };
                 let whole = self.b.convert(sign.choose(Convert::FloatToUnsigned, Convert::FloatToSigned), x, ty);

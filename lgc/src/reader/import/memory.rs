@@ -56,7 +56,9 @@ fn stored_leaves(leaf: Leaf, width: usize) -> (Leaf, usize) {
 }
 
 fn unstorable_pointer() -> Error {
-    Error::unsupported("pointers to buffers or private memory that are kept in memory")
+    Error::unsupported(
+        "keeping a pointer in memory, if it is to a buffer, to private memory or to a function of a compute library",
+    )
 }
 
 impl<'m> Importer<'m> {

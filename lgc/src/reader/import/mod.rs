@@ -113,8 +113,9 @@ fn entry_points(module: &llvm::Module) -> Result<PerStage<Option<llvm::Value<'_>
         let stage = stage_of(function).map_err(fault)?;
         let conflicts = |other: ApiStage| other == stage || other == ApiStage::Compute || stage == ApiStage::Compute;
         if let Some((other, _)) = entries.iter().find(|&(other, entry)| entry.is_some() && conflicts(other)) {
+            let joiner = if other == stage { "another".to_owned() } else { format!("a {stage} shader") };
             return Err(fault(Error::invalid(format_args!(
-                "a {stage} shader cannot join a pipeline that has a {other} shader"
+                "the module already has a {other} shader, so it cannot have {joiner}"
             ))));
         }
         entries[stage] = Some(function);
