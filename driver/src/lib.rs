@@ -8,6 +8,7 @@ mod cache;
 mod compiler;
 mod input;
 mod link;
+pub mod source;
 mod spirv;
 
 pub use binary::{Binary, Executable};

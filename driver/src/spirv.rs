@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lgc::state::PipelineState;
 use lgc::{ApiStage, Error, Result};
-use lgc9_spirv::{Module, Specialization};
+use lgc9_spirv::{Module, Specialization, Translated};
 
 use crate::compiler::contained;
 use crate::{Input, Pipeline};
@@ -21,6 +21,10 @@ impl ShaderModule {
     /// The words may be in either byte order. Faults inside a function are found only when it is compiled.
     pub fn new(spirv: &[u8]) -> Result<Self> {
         Ok(Self { module: Arc::new(contained(|| Module::from_bytes(spirv))?), digest: blake3::hash(spirv) })
+    }
+
+    pub(crate) fn parsed(&self) -> &Module {
+        &self.module
     }
 }
 
@@ -48,6 +52,13 @@ impl ShaderStage {
     pub fn new(stage: ApiStage, module: &ShaderModule) -> Self {
         Self { stage, module: module.clone(), entry_point: None, specialization: Vec::new() }
     }
+
+    /// Runs the front end, which adds the shader's modes to `state`.
+    pub(crate) fn translate(&self, state: &mut PipelineState) -> Result<Translated> {
+        let module = self.module.parsed();
+        let entry_point = module.entry_point(self.stage, self.entry_point.as_deref())?;
+        contained(|| lgc9_spirv::translate(module, entry_point, &self.specialization, state))
+    }
 }
 
 /// A graphics or compute pipeline, or with an unlinked state a part of one.
@@ -67,12 +78,7 @@ impl Input for SpirvPipeline {
             return Err(Error::invalid(format_args!("the pipeline has two {} shaders", first.stage)));
         }
         let mut state = self.state.clone();
-        let mut translate = |stage: &ShaderStage| {
-            let module = &stage.module.module;
-            let entry_point = module.entry_point(stage.stage, stage.entry_point.as_deref())?;
-            Ok(lgc9_spirv::translate(module, entry_point, &stage.specialization, &mut state)?.shader)
-        };
-        let shaders = stages.into_iter().map(&mut translate).collect::<Result<_>>()?;
+        let shaders = stages.iter().map(|stage| Ok(stage.translate(&mut state)?.shader)).collect::<Result<_>>()?;
         Ok(Pipeline { shaders, state })
     }
 }

@@ -28,6 +28,7 @@ struct Details {
     message: String,
     /// From the innermost place outwards.
     places: Vec<String>,
+    offset: Option<usize>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -35,7 +36,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), places: Vec::new() }))
+        Self(Box::new(Details { kind, message: message.to_string(), places: Vec::new(), offset: None }))
     }
 
     pub fn invalid(message: impl fmt::Display) -> Self {
@@ -64,6 +65,17 @@ impl Error {
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         self.0.places.push(place.to_string());
         self
+    }
+
+    /// Records where in a binary input the fault is, so that a caller who has the input's source can find its line.
+    #[must_use]
+    pub fn at_offset(mut self, bytes: usize) -> Self {
+        self.0.offset = Some(bytes);
+        self
+    }
+
+    pub fn offset(&self) -> Option<usize> {
+        self.0.offset
     }
 
     pub fn kind(&self) -> ErrorKind {

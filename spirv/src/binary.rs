@@ -79,7 +79,7 @@ impl<'m> Instruction<'m> {
     /// Names the instruction in an error, by the offset that `spirv-dis --offsets` shows.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {
-        error.at(format_args!("Op{:?} at byte {:#x}", self.op, self.start * 4))
+        error.at(format_args!("Op{:?} at byte {:#x}", self.op, self.start * 4)).at_offset(self.start * 4)
     }
 }
 

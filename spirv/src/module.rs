@@ -98,13 +98,16 @@ impl Module {
         &self.entry_points
     }
 
-    /// The entry point of a stage with this name; with no name, the stage's only one.
+    /// The entry point of a stage with this name; with no name, the stage's only one, or else its `main`.
     pub fn entry_point(&self, stage: ApiStage, name: Option<&str>) -> Result<&EntryPoint> {
         let mut found =
             self.entry_points.iter().filter(|entry| entry.stage == stage && name.is_none_or(|name| name == entry.name));
         let fault = match (found.next(), found.next(), name) {
             (Some(entry), None, _) | (Some(entry), _, Some(_)) => return Ok(entry),
-            (Some(_), Some(_), None) => format!("several {stage} entry points, and none was picked"),
+            (Some(_), Some(_), None) => match self.entry_point(stage, Some("main")) {
+                Ok(main) => return Ok(main),
+                Err(_) => format!("several {stage} entry points, and none was picked"),
+            },
             (None, _, Some(name)) => format!("no {stage} entry point named `{name}`"),
             (None, _, None) => format!("no {stage} entry point"),
         };
@@ -130,7 +133,9 @@ impl Module {
     pub(crate) fn name(&self, target: impl Into<Target>) -> Option<String> {
         let target = target.into();
         let inst = self.instruction(*self.names.get(&target)?).ok()?;
-        Some(inst.string(1 + usize::from(target.member.is_some())).0).filter(|name| !name.is_empty())
+        let words = inst.rest(1 + usize::from(target.member.is_some()));
+        let shortened = Instruction { operands: &words[..words.len().min(MAX_NAME_WORDS)], ..inst };
+        Some(shortened.string(0).0).filter(|name| !name.is_empty())
     }
 }
 
@@ -235,6 +240,9 @@ impl Reader {
         Ok(())
     }
 }
+
+/// Names are for reports and messages, which repeat them.
+const MAX_NAME_WORDS: usize = 64;
 
 const RAY_TRACING: &str = "ray tracing, which GFX9 lacks";
 const MESH_SHADERS: &str = "mesh shaders, which GFX9 lacks";

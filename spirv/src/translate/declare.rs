@@ -25,8 +25,7 @@ impl Translator<'_> {
             Op::Constant | Op::ConstantTrue | Op::ConstantFalse => self.declare_scalar(inst, None),
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
                 let id = self.module.decorations.of(inst.word(1)?).get(Decoration::SpecId);
-                let given = self.specializations.iter().find(|given| Some(given.id) == id);
-                self.declare_scalar(inst, given.map(|given| given.bits))
+                self.declare_scalar(inst, id.and_then(|id| self.specializations.get(&id).copied()))
             }
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 self.construct(inst)?;

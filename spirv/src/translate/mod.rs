@@ -24,6 +24,7 @@ mod variable;
 use lgc::ir::{self, Access, Binding, Builder, MAX_INSTRUCTIONS, Phase, Shader, Value, XfbBuffer};
 use lgc::state::PipelineState;
 use lgc::{ApiStage, Bytes, Error, Result};
+use rustc_hash::FxHashMap;
 
 use self::cells::CellTable;
 use self::modes::Modes;
@@ -73,7 +74,7 @@ pub fn translate(
 struct Translator<'a> {
     module: &'a Module,
     entry: &'a EntryPoint,
-    specializations: &'a [Specialization],
+    specializations: FxHashMap<u32, u64>,
     state: &'a mut PipelineState,
     placements: &'a mut Placements,
     b: Builder,
@@ -88,7 +89,7 @@ struct Translator<'a> {
     cells: CellTable,
     ports: PortTable,
     /// The images that are declared coherent or volatile.
-    image_access: rustc_hash::FxHashMap<Binding, Access>,
+    image_access: FxHashMap<Binding, Access>,
     /// The functions that are being inlined, outermost first.
     call_stack: Vec<Id>,
     /// The file and line of the last `OpLine`.
@@ -114,7 +115,7 @@ impl<'a> Translator<'a> {
             b: Builder::with_capacity(state.shader_mode(entry.stage).into(), ids.min(1 << 12) * 3 / 2),
             module,
             entry,
-            specializations,
+            specializations: specializations.iter().map(|given| (given.id, given.bits)).collect(),
             state,
             placements,
             modes,

@@ -7,7 +7,7 @@ use spirv::{Decoration, StorageClass};
 use super::Translator;
 use super::modes::DerivativeGroup;
 use super::pointer::{Place, Pointer};
-use super::types::{Kind, TypeId, stored_as};
+use super::types::{Kind, TypeId, TypeInfo, stored_as};
 use super::variable::Global;
 use crate::InterfaceScalar;
 use crate::decoration::{Decorations, Target};
@@ -204,7 +204,10 @@ impl Translator<'_> {
         self.spend(1)?;
         match info.kind {
             _ if info.scalars == 0 => Ok(()),
-            _ if info.is_scalar_or_vector() => self.add_vector(ty, qualifiers, cursor),
+            _ if info.is_scalar_or_vector() => self.add_vector(info, qualifiers, cursor),
+            Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
+                self.add_vector(TypeInfo { scalar: Type::I64, ..info }, qualifiers, cursor)
+            }
             Kind::Sequence(sequence) => {
                 // Each block of an array is captured in a buffer of its own.
                 let (inner, count) = self.types.without_arrays(sequence.element);
@@ -233,9 +236,9 @@ impl Translator<'_> {
         }
     }
 
-    fn add_vector(&mut self, vector: TypeId, qualifiers: Qualifiers, cursor: &mut Cursor) -> Result<()> {
+    fn add_vector(&mut self, vector: TypeInfo, qualifiers: Qualifiers, cursor: &mut Cursor) -> Result<()> {
         let Qualifiers { is_output, per_patch, component, stream, .. } = qualifiers;
-        let (ty, count, signed) = (self.types[vector].scalar, self.types[vector].scalars, self.types[vector].signed);
+        let TypeInfo { scalar: ty, scalars: count, signed, .. } = vector;
         if component > 3 || stream > 3 {
             return Err(Error::invalid(format_args!("component {component} or stream {stream} is past the last, 3")));
         }

@@ -91,7 +91,9 @@ pub(super) struct TypeInfo {
     pub align: Bytes,
     /// The bytes up to its end, with its explicit offsets and strides.
     pub extent: Bytes,
-    nesting: u32,
+    pub nesting: u32,
+    /// The steps of a walk over its scalars. It saturates.
+    pub walk_cost: u32,
 }
 
 #[derive(Default)]
@@ -147,6 +149,7 @@ impl TypeInfo {
             align: scalar_size,
             extent: size,
             nesting: 0,
+            walk_cost: scalars.max(1),
         }
     }
 
@@ -210,6 +213,11 @@ impl Types {
             align: if is_wide_access { size.min(Bytes(16)) } else { element.align },
             extent: stride.map_or(size, |stride| stride * length),
             nesting: element.nesting + 1,
+            walk_cost: if element.scalars == 0 {
+                1
+            } else {
+                element.walk_cost.saturating_mul(length).saturating_add(1)
+            },
             ..element
         })
     }
@@ -230,6 +238,7 @@ impl Types {
             };
             info.extent = info.extent.max(member.explicit_offset.unwrap_or(natural_offset) + extent);
             info.scalars = info.scalars.saturating_add(inner.scalars);
+            info.walk_cost = info.walk_cost.saturating_add(inner.walk_cost);
             info.size = natural_offset + inner.size;
             info.align = info.align.max(inner.align);
             info.nesting = info.nesting.max(inner.nesting + 1);
@@ -268,11 +277,6 @@ impl Types {
             (ty, count) = (array.element, count.saturating_mul(array.length));
         }
         (ty, count)
-    }
-
-    /// The most types that a walk over one scalar passes.
-    pub fn walk_cost(&self, ty: TypeId) -> usize {
-        (self[ty].scalars as usize).saturating_mul(1 + self[ty].nesting as usize / 4)
     }
 
     /// Calls `visit` with each scalar's type, and its offset in memory that we lay out.

@@ -166,7 +166,7 @@ impl Translator<'_> {
             let ty = self.types.describe(ty);
             return Err(Error::limit(format_args!("a value of {ty} is past the limit of {MAX_VALUE_SCALARS} scalars")));
         }
-        self.spend(self.types.walk_cost(ty))
+        self.spend(self.types[ty].walk_cost as usize)
     }
 
     pub(super) fn range(&self, operand: Operand) -> Range<usize> {

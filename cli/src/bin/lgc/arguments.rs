@@ -10,8 +10,9 @@ use lgc9::{Backend, Cache, CacheOptions, Chip, Compiler, Hooks, Options, Pass};
 #[derive(clap::Parser)]
 #[command(name = "lgc", version, args_override_self = true)]
 pub struct Arguments {
-    /// .lgc files, as text or bitcode, or - for standard input
-    #[arg(required = true, value_name = "FILE")]
+    /// Shaders, which make one pipeline: .spv, .spvasm, GLSL (.vert, .tesc, .tese, .geom, .frag, .comp) or
+    /// NAME.STAGE.hlsl, each with an optional ",ENTRY". Whole pipelines: .pipe or .lgc. Standard input: -
+    #[arg(required_unless_present = "batch", value_name = "FILE")]
     pub inputs: Vec<PathBuf>,
     /// The output, or - for standard output [default: the input's name, here, with .elf, .s or .ll]
     #[arg(short, value_name = "FILE")]
@@ -22,6 +23,12 @@ pub struct Arguments {
     /// The GPU: gfx900, gfx902, gfx904, gfx906, gfx909 or gfx90c
     #[arg(long, value_name = "CHIP", default_value_t)]
     pub mcpu: Chip,
+    /// The GPU by its version, such as 9.0.0
+    #[arg(long, value_name = "VERSION", value_parser = chip_of_version, conflicts_with = "mcpu")]
+    pub gfxip: Option<Chip>,
+    /// Has no effect: state that the input leaves out is always inferred
+    #[arg(long, value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    pub auto_layout_desc: Option<bool>,
     /// The code generator: llvm or native
     #[arg(long, value_name = "NAME", default_value_t)]
     pub backend: Backend,
@@ -37,6 +44,13 @@ pub struct Arguments {
     /// The bound on that directory's size
     #[arg(long, value_name = "MIB", requires = "cache_dir", default_value_t = CacheOptions::default().disk_bytes >> 20)]
     pub cache_size: u64,
+
+    /// Compile a pipeline for each line of this list of input files; -o names a directory for LINE_NUMBER.elf
+    #[arg(long, value_name = "LIST", help_heading = BATCHES, conflicts_with_all = NOT_IN_BATCHES)]
+    pub batch: Option<PathBuf>,
+    /// The threads that compile [default: one for each processor]
+    #[arg(short = 'j', value_name = "N", requires = "batch", help_heading = BATCHES)]
+    pub threads: Option<NonZeroUsize>,
 
     /// Compile a part, and leave the layout, vertex inputs and colour targets to the link
     #[arg(long, help_heading = LINKING)]
@@ -71,6 +85,9 @@ pub struct Arguments {
     pub stop_after: Option<Pass>,
 }
 
+const BATCHES: &str = "Many pipelines";
+const NOT_IN_BATCHES: [&str; 8] =
+    ["inputs", "link", "filetype", "stats", "emit_llvm", "stop_after", "print_after", "print_after_all"];
 const LINKING: &str = "Separate compilation";
 const DEBUGGING: &str = "Looking inside";
 
@@ -91,9 +108,24 @@ fn pass() -> impl TypedValueParser<Value = Pass> {
     PossibleValuesParser::new(names).try_map(|name| Pass::from_name(&name).ok_or("there is no such pass"))
 }
 
+fn chip_of_version(version: &str) -> Result<Chip, String> {
+    let numbers: Result<Vec<u8>, _> = version.split('.').map(str::parse).collect();
+    let name = match numbers.as_deref() {
+        Ok([major]) => format!("gfx{major}00"),
+        Ok([major, minor]) => format!("gfx{major}{minor}0"),
+        Ok([major, minor, stepping]) => format!("gfx{major}{minor}{stepping:x}"),
+        _ => return Err("a version is three numbers, such as 9.0.0".into()),
+    };
+    name.parse().map_err(|error| format!("{error}"))
+}
+
 impl Arguments {
+    pub fn chip(&self) -> Chip {
+        self.gfxip.unwrap_or(self.mcpu)
+    }
+
     pub fn compiler(&self) -> lgc9::Result<Compiler> {
-        let compiler = Compiler::new(Options { chip: self.mcpu, backend: self.backend, verify: self.verify_ir });
+        let compiler = Compiler::new(Options { chip: self.chip(), backend: self.backend, verify: self.verify_ir });
         if self.cache_dir.is_none() {
             return Ok(compiler);
         }

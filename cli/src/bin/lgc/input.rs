@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use lgc9::source::{Inferred, Origin, PipeFile, ShaderFormat, SourcePipeline, SourceShader};
 use lgc9::{Error, Input, LgcModule, Pipeline};
 use lgc9_cli::{Failure, display_name, read_input};
 
@@ -20,7 +21,12 @@ pub struct Job {
 impl Job {
     /// Front ends name the file in their errors, but the passes after them do not know it.
     pub fn blame(&self, error: Error) -> Error {
-        if error.to_string().starts_with(&display_name(&self.path)) { error } else { error.at(&self.name) }
+        let message = error.to_string();
+        let names_file = match &self.source {
+            Source::Shaders(pipeline) => pipeline.shaders.iter().any(|shader| message.starts_with(&shader.file_name())),
+            Source::Lgc(_) => message.starts_with(&display_name(&self.path)),
+        };
+        if names_file { error } else { error.at(&self.name) }
     }
 }
 
@@ -28,22 +34,60 @@ impl Job {
 #[derive(Hash)]
 pub enum Source {
     Lgc(LgcModule),
+    Shaders(Box<SourcePipeline>),
+}
+
+impl Source {
+    /// The state that the input left out, if there is any.
+    pub fn inferred(&self) -> lgc9::Result<Option<Inferred>> {
+        let Self::Shaders(pipeline) = self else { return Ok(None) };
+        Ok(Some(pipeline.read_and_infer()?.1).filter(|inferred| !inferred.is_empty()))
+    }
 }
 
 impl Input for Source {
     fn read(&self) -> lgc9::Result<Pipeline> {
         match self {
             Self::Lgc(module) => module.read(),
+            Self::Shaders(pipeline) => pipeline.read(),
         }
     }
 }
 
+/// All of the shader files make one pipeline, which comes last.
 pub fn jobs(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Job>, Failure> {
-    let mut jobs = Vec::new();
-    for path in paths {
-        jobs.extend(lgc_jobs(path, &read_input(path)?, arguments.extract)?);
+    let (mut jobs, mut shaders, mut shader_paths) = (Vec::new(), Vec::new(), Vec::new());
+    for argument in paths {
+        let (path, entry_point) = split_entry_point(argument);
+        let (bytes, name) = (read_input(path)?, display_name(path));
+        if let Some(format) = ShaderFormat::of(path, &bytes).map_err(|error| error.at(&name))? {
+            shaders.extend(SourceShader::load(format, &bytes, Origin::whole(name), None, entry_point)?);
+            shader_paths.push(path);
+        } else if entry_point.is_some() {
+            return Err(format!("{name}: only a shader file takes an entry point").into());
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pipe")) {
+            let pipeline = PipeFile::parse(path, &bytes)?.load(&|path| read_input(path).map_err(Error::invalid))?;
+            jobs.push(Job { name, path: path.into(), source: Source::Shaders(pipeline.into()) });
+        } else {
+            jobs.extend(lgc_jobs(path, &bytes, arguments.extract)?);
+        }
+    }
+    shader_paths.dedup();
+    if let Some(&first) = shader_paths.first() {
+        let name = shader_paths.iter().map(|path| display_name(path)).collect::<Vec<_>>().join(" + ");
+        jobs.push(Job { name, path: first.into(), source: Source::Shaders(SourcePipeline::new(shaders).into()) });
     }
     Ok(jobs)
+}
+
+/// `FILE,ENTRY`, unless a file has that whole name.
+fn split_entry_point(argument: &Path) -> (&Path, Option<&str>) {
+    match argument.to_str().and_then(|text| text.rsplit_once(',')) {
+        Some((file, entry_point)) if !argument.exists() && !entry_point.contains('/') => {
+            (file.as_ref(), Some(entry_point))
+        }
+        _ => (argument, None),
+    }
 }
 
 /// A job for each module of a `.lgc` file, or for the one that `-extract` picks.

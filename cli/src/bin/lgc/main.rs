@@ -2,6 +2,7 @@
 #![allow(clippy::print_stderr, reason = "the flags for looking inside print there")]
 
 mod arguments;
+mod batch;
 mod input;
 mod link;
 mod output;
@@ -21,7 +22,9 @@ use stats::Stats;
 fn main() -> ExitCode {
     lgc9_cli::main(|arguments: Arguments| {
         let compiler = arguments.compiler()?;
-        if arguments.link {
+        if let Some(list) = &arguments.batch {
+            batch::run(&compiler, &arguments, list)?
+        } else if arguments.link {
             link::run(&compiler, &arguments)?
         } else {
             compile_all(&compiler, &arguments)?
@@ -38,7 +41,7 @@ fn compile_all(compiler: &Compiler, arguments: &Arguments) -> Result<(), Failure
     let (mut files, part_options) = (Vec::new(), PartOptions::new(arguments)?);
     for job in input::jobs(&arguments.inputs, arguments)? {
         if arguments.verbose {
-            eprintln!("compiling {} for {} with the {} back end", job.name, arguments.mcpu, arguments.backend);
+            eprintln!("compiling {} for {} with the {} back end", job.name, arguments.chip(), arguments.backend);
         }
         let input = part_options.apply_to(&job.source);
         let product = match arguments.looks_inside() {
@@ -73,7 +76,9 @@ fn inspect(compiler: &Compiler, arguments: &Arguments, job: &Job, input: &impl I
     let report = lowered.report().clone();
     let binary = lowered.generate().map_err(|error| job.blame(error))?;
     if let Some(format) = arguments.stats {
-        let text = Stats::new(&job.name, arguments.mcpu, arguments.backend, &binary, report)?.format(format)?;
+        let mut stats = Stats::new(&job.name, arguments.chip(), arguments.backend, &binary, report)?;
+        stats.inferred = job.source.inferred()?.filter(|_| !arguments.unlinked);
+        let text = stats.format(format)?;
         if output::goes_to_stdout(arguments, &job.path) { eprint!("{text}") } else { write_stdout(text)? }
     }
     Ok(llvm_ir.map_or(Product::Code(binary), Product::Ir))

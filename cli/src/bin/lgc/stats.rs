@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use lgc9::source::Inferred;
 use lgc9::{Backend, Binary, Chip, Executable, Report};
 use lgc9_cli::Failure;
 use serde::Serialize;
@@ -18,13 +19,23 @@ pub struct Stats {
     stages: Vec<Executable>,
     #[serde(rename = "interfaces")]
     report: Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inferred: Option<Inferred>,
 }
 
 impl Stats {
     pub fn new(input: &str, chip: Chip, backend: Backend, binary: &Binary, report: Report) -> lgc9::Result<Self> {
         let stages = binary.executables()?;
         let code_bytes = stages.iter().map(|stage| stage.code_bytes).sum();
-        Ok(Self { input: input.into(), chip: chip.name(), backend: backend.name(), code_bytes, stages, report })
+        Ok(Self {
+            input: input.into(),
+            chip: chip.name(),
+            backend: backend.name(),
+            code_bytes,
+            stages,
+            report,
+            inferred: None,
+        })
     }
 
     /// JSON is one line, so that several pipelines give JSON Lines.
@@ -48,6 +59,7 @@ impl fmt::Display for Stats {
             write!(f, "{stage:5}  {runs:7}  {code_bytes:10}  {vgprs:5}  {sgprs:5}  ")?;
             writeln!(f, "{lds_bytes:9}  {scratch_bytes:13}  {waves_per_simd:10}")?;
         }
-        write!(f, "\n{}", self.report)
+        write!(f, "\n{}", self.report)?;
+        self.inferred.iter().try_for_each(|inferred| write!(f, "\n{inferred}"))
     }
 }

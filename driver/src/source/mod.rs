@@ -1,0 +1,102 @@
+//! Pipelines as their authors keep them: shader files, and LLPC's `.pipe` files.
+//!
+//! Text is turned into SPIR-V by the installed `glslangValidator` and `spirv-as`. State that the files leave out is
+//! inferred from the shaders.
+
+mod assembly;
+mod infer;
+mod matching;
+mod pipe;
+mod shader;
+mod text;
+
+use std::path::Path;
+
+use lgc::state::PipelineState;
+use lgc::{ApiStage, Error, Result};
+
+pub use self::infer::Inferred;
+pub use self::pipe::PipeFile;
+pub use self::shader::{ShaderFormat, SourceShader};
+pub use self::text::{Language, Origin, ShaderText};
+use crate::{Input, Pipeline};
+
+/// Reads a file that another names, or that the caller did.
+pub type ReadFile<'a> = &'a dyn Fn(&Path) -> Result<Vec<u8>>;
+
+/// Shaders with as much of their state as is known.
+#[derive(Clone, Debug, Hash)]
+pub struct SourcePipeline {
+    /// In any order.
+    pub shaders: Vec<SourceShader>,
+    /// A layout, vertex inputs or colour targets that are `None` are inferred.
+    pub state: PipelineState,
+    /// Whether the topology and the patch size are inferred too.
+    pub infers_topology: bool,
+    /// Whether a stage may read an input that the one before it does not declare, and get an undefined value.
+    /// Drivers accept that, and so their dumps have it.
+    pub allows_unwritten_inputs: bool,
+}
+
+/// The state that `amdllpc` starts from.
+fn default_state() -> PipelineState {
+    let mut state = PipelineState { client: "Vulkan".into(), ..PipelineState::default() };
+    state.options.full_subgroups = true;
+    state.options.shadow_descriptor_table = Some(DEFAULT_SHADOW_TABLE);
+    state
+}
+
+/// The high dword of the address where PAL puts shadow descriptor tables.
+const DEFAULT_SHADOW_TABLE: u32 = 2;
+
+impl SourcePipeline {
+    /// Shaders with no state.
+    pub fn new(shaders: Vec<SourceShader>) -> Self {
+        Self { shaders, state: default_state(), infers_topology: true, allows_unwritten_inputs: false }
+    }
+
+    /// Runs the front end, and says what it inferred.
+    pub fn read_and_infer(&self) -> Result<(Pipeline, Inferred)> {
+        let sources = self.in_stage_order()?;
+        let mut state = self.state.clone();
+        let (mut shaders, mut interfaces) = (Vec::new(), Vec::new());
+        for source in &sources {
+            let translated = source.translate(&mut state)?;
+            shaders.push(translated.shader);
+            interfaces.push(translated.interface);
+        }
+        let stages: Vec<_> = shaders.iter().zip(&interfaces).collect();
+        for (pair, consumer) in stages.array_windows().zip(&sources[1..]) {
+            matching::check(pair, self.allows_unwritten_inputs).map_err(|error| error.at(consumer.name()))?;
+        }
+        let inferred = infer::complete(&mut state, &stages, self.infers_topology)?;
+        Ok((Pipeline { shaders, state }, inferred))
+    }
+
+    fn in_stage_order(&self) -> Result<Vec<&SourceShader>> {
+        let mut shaders: Vec<_> = self.shaders.iter().collect();
+        shaders.sort_by_key(|shader| shader.stage.stage);
+        for [first, second] in shaders.array_windows() {
+            let (stage, next) = (first.stage.stage, second.stage.stage);
+            let fault = match () {
+                () if stage == next => format!("a second {stage} shader"),
+                () if next == ApiStage::Compute => format!("a compute shader, besides a {stage} shader"),
+                () => continue,
+            };
+            return Err(Error::invalid(format_args!("{fault} in {}: a pipeline cannot have both", first.name()))
+                .at(second.name()));
+        }
+        if shaders.is_empty() { Err(Error::invalid("the pipeline has no shaders")) } else { Ok(shaders) }
+    }
+}
+
+impl Input for SourcePipeline {
+    fn read(&self) -> Result<Pipeline> {
+        Ok(self.read_and_infer()?.0)
+    }
+}
+
+/// A text file's content, without a byte order mark.
+fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}

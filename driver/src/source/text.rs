@@ -1,0 +1,165 @@
+//! From GLSL, HLSL and SPIR-V assembly to SPIR-V, through the installed tools.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use lgc::{ApiStage, Error, ErrorKind, Result};
+
+/// The SPIR-V version of text that names none.
+const DEFAULT_VERSION: &str = "1.5";
+
+/// What a shader's text is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    /// GLSL for Vulkan.
+    Glsl(ApiStage),
+    /// HLSL, as far as glslang reads it.
+    Hlsl(ApiStage),
+    /// SPIR-V assembly.
+    Assembly,
+}
+
+/// Where a shader's text is, for messages and for `#include`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// The file that holds it.
+    pub file: PathBuf,
+    /// That file's lines before the text.
+    pub lines_before: usize,
+}
+
+impl Origin {
+    /// A file that holds nothing else.
+    pub fn whole(file: impl Into<PathBuf>) -> Self {
+        Self { file: file.into(), lines_before: 0 }
+    }
+
+    /// Names a line of the text, counting from 1.
+    pub(super) fn line(&self, line: usize) -> String {
+        format!("{}:{}", self.file.display(), self.lines_before.saturating_add(line))
+    }
+}
+
+/// A shader as text.
+#[derive(Clone, Copy, Debug)]
+pub struct ShaderText<'a> {
+    /// It decides the tool.
+    pub language: Language,
+    /// The source.
+    pub text: &'a str,
+    /// Where the source is.
+    pub origin: &'a Origin,
+    /// The function that HLSL starts in, and the name that GLSL's `main` gets. `None` is `main`.
+    pub entry_point: Option<&'a str>,
+    /// Such as `spv1.3` or `vulkan1.1`. With none, assembly has the version of its `; Version:` comment.
+    pub environment: Option<&'a str>,
+}
+
+/// The file extension of a stage, which is also glslang's name for it.
+pub(super) fn stage_extension(stage: ApiStage) -> &'static str {
+    ["vert", "tesc", "tese", "geom", "frag", "comp"][stage as usize]
+}
+
+impl ShaderText<'_> {
+    /// Runs the tool. Its errors come back with the file and line of the origin.
+    pub fn to_spirv(&self) -> Result<Vec<u8>> {
+        let mut command = match self.language {
+            Language::Assembly => self.assembler(),
+            Language::Glsl(stage) | Language::Hlsl(stage) => self.compiler(stage),
+        };
+        self.run(&mut command).unwrap_or_else(|error| {
+            let tool = command.get_program().display();
+            let message = match error.kind() {
+                io::ErrorKind::NotFound => format!("this input needs {tool}, which is not on the PATH"),
+                _ => format!("cannot run {tool}: {error}"),
+            };
+            Err(Error::new(ErrorKind::Unsupported, message).at(self.origin.file.display()))
+        })
+    }
+
+    fn assembler(&self) -> Command {
+        let version = || {
+            let mut comments = self.text.lines().filter_map(|line| line.trim_start().strip_prefix(';'));
+            comments.find_map(|comment| comment.trim_start().strip_prefix("Version:")?.split_whitespace().next())
+        };
+        let environment =
+            self.environment.map_or_else(|| format!("spv{}", version().unwrap_or(DEFAULT_VERSION)), Into::into);
+        let mut command = Command::new("spirv-as");
+        command.args(["--preserve-numeric-ids", "--target-env", &environment, "-"]);
+        command
+    }
+
+    fn compiler(&self, stage: ApiStage) -> Command {
+        let mut command = Command::new("glslangValidator");
+        command.args(["--stdin", "-S", stage_extension(stage), "-V", "--quiet"]);
+        // A SPIR-V version needs a Vulkan version that has it.
+        let environment = self.environment.map_or_else(|| format!("spv{DEFAULT_VERSION}"), Into::into);
+        let (vulkan, spirv) = match environment.split_once("spv") {
+            Some(("", version @ ("1.0" | "1.1" | "1.2"))) => ("vulkan1.0", Some(version)),
+            Some(("", version @ ("1.3" | "1.4"))) => ("vulkan1.1", Some(version)),
+            Some(("", "1.5")) => ("vulkan1.2", None),
+            Some(("", "1.6")) => ("vulkan1.3", None),
+            Some((vulkan, version)) => (vulkan, Some(version)),
+            None => (environment.as_str(), None),
+        };
+        command.args(["--target-env", vulkan]);
+        command.args(spirv.iter().flat_map(|version| ["--target-env".into(), format!("spirv{version}")]));
+        let mut include = std::ffi::OsString::from("-I");
+        include.push(self.origin.file.parent().filter(|parent| parent != &"").unwrap_or(".".as_ref()));
+        command.arg(include).args(["-e", self.entry_point.unwrap_or("main")]);
+        match self.language {
+            Language::Hlsl(_) => command.args(["-D", "--auto-map-bindings", "--auto-map-locations"]),
+            _ => command.args(["--source-entrypoint", "main"]),
+        };
+        command
+    }
+
+    fn run(&self, command: &mut Command) -> io::Result<Result<Vec<u8>>> {
+        let output = tempfile::NamedTempFile::new()?;
+        command.arg("-o").arg(output.path()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        // Both tools read all of their input before they write. One that stops early says why below.
+        let written = child.stdin.take().map_or(Ok(()), |mut stdin| writeln!(stdin, "{}", self.text));
+        let finished = child.wait_with_output()?;
+        let log = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
+        // glslang only warns when HLSL has no such function, and makes an empty one.
+        if log.contains("Entry point not found") {
+            let name = self.entry_point.unwrap_or("main");
+            return Ok(Err(
+                Error::invalid(format_args!("no function is named `{name}`")).at(self.origin.file.display())
+            ));
+        } else if !finished.status.success() {
+            let silent = format!("{} failed with {}", command.get_program().display(), finished.status);
+            return Ok(Err(self.explain(if log.trim().is_empty() { &silent } else { &log })));
+        }
+        written?;
+        std::fs::read(output.path()).map(Ok)
+    }
+
+    /// Rewrites a tool's complaints with their true places.
+    fn explain(&self, log: &str) -> Error {
+        let is_summary = |text: &&str| text.contains("compilation terminated") || text.contains("No code generated");
+        let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: ").or(line.strip_prefix("error: ")));
+        let placed: Vec<_> = errors.filter(|text| !is_summary(text)).map(|text| self.place(text.trim_end())).collect();
+        if placed.is_empty() {
+            Error::invalid(log.trim()).at(self.origin.file.display())
+        } else {
+            Error::invalid(placed.join("\n"))
+        }
+    }
+
+    /// glslang starts with `stdin:LINE:` or an included file's name, and the assembler with `LINE: COLUMN:`.
+    fn place(&self, message: &str) -> String {
+        let after_name = message.strip_prefix("stdin:");
+        let line =
+            after_name.unwrap_or(message).split_once(':').and_then(|(line, rest)| Some((line.parse().ok()?, rest)));
+        match (line, after_name) {
+            (Some((line, rest)), Some(_)) => format!("{}:{rest}", self.origin.line(line)),
+            (Some((line, rest)), None) if self.language == Language::Assembly => {
+                format!("{}:{}", self.origin.line(line), rest.trim_start())
+            }
+            _ => format!("{}: {message}", self.origin.file.display()),
+        }
+    }
+}
