@@ -5,6 +5,7 @@
 #[cfg(feature = "llvm")]
 pub mod llvm;
 mod machine_code;
+mod native;
 
 use std::fmt;
 use std::str::FromStr;
@@ -54,7 +55,7 @@ impl Backend {
             Self::Llvm => llvm::compile(shader, target),
             #[cfg(not(feature = "llvm"))]
             Self::Llvm => Err(Error::unsupported("the llvm back end, which this build lacks")),
-            Self::Native => Err(Error::unsupported("the native back end, which this build lacks")),
+            Self::Native => native::compile(shader, target),
         };
         code.map_err(|error| error.at(format_args!("hardware stage {}", shader.stage)))
     }

@@ -48,7 +48,7 @@ pub fn patch(shaders: Vec<Shader>, state: &PipelineState, chip: Chip, hooks: &mu
 
     let mut stages = Stages::new(shaders, state)?;
     done!(Read, &stages);
-    stages.repeat(ops::promote_private::run);
+    stages.repeat(lgc::ir::promote_private);
     done!(PromotePrivate, &stages);
     let mut links = interface::forward(&mut stages)?;
     done!(ForwardVaryings, &stages);

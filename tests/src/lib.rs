@@ -7,7 +7,7 @@ use lgc9::{Backend, Binary, Compiler, Input, Options};
 use lgc9_sim::{Bindings, Buffer, Descriptor, Device, Draw, DrawStatistics, Image, ImageInfo, Pipeline};
 
 /// Every execution test runs with each of these.
-pub const BACKENDS: &[Backend] = &[Backend::Llvm];
+pub const BACKENDS: &[Backend] = &Backend::ALL;
 
 /// Runs a test once with each back end, each time on a new device.
 pub fn on_each_backend(test: impl Fn(&mut Gpu)) {

@@ -1,7 +1,7 @@
 //! Splits loads and stores into the sizes that the hardware has, and builds the atomics that it lacks.
 
 use lgc::Bytes;
-use lgc::ir::{Access, AtomicOp, Binary, Builder, Compare, LoopHint, Memory, Space, Type, Value};
+use lgc::ir::{Access, AtomicOp, Builder, Compare, LoopHint, Memory, Space, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 /// The widest vector memory access.
@@ -114,7 +114,7 @@ pub fn atomic(
     let in_lds = memory.space == Space::Shared && (op, ty) != (AtomicOp::FAdd, Type::F64);
     if memory.space == Space::Private {
         let old = load(b, memory, ty, 1, base, offset, 1);
-        let new = atomic_result(b, op, old, data, comparand);
+        let new = b.atomic_result(op, old, data, comparand);
         store(b, memory, base, offset, new);
         old
     } else if op.is_float() && !in_lds {
@@ -124,30 +124,6 @@ pub fn atomic(
     } else {
         b.atomic(memory, op, address, data, comparand)
     }
-}
-
-/// What an atomic operation leaves in memory that held `old`.
-pub(super) fn atomic_result(b: &mut Builder, op: AtomicOp, old: Value, data: Value, comparand: Value) -> Value {
-    let binary = match op {
-        AtomicOp::Swap => return data,
-        AtomicOp::CompareSwap => {
-            let matches = b.compare(Compare::Eq, old, comparand);
-            return b.select(matches, data, old);
-        }
-        AtomicOp::Add => Binary::IAdd,
-        AtomicOp::Sub => Binary::ISub,
-        AtomicOp::SMin => Binary::SMin,
-        AtomicOp::UMin => Binary::UMin,
-        AtomicOp::SMax => Binary::SMax,
-        AtomicOp::UMax => Binary::UMax,
-        AtomicOp::And => Binary::And,
-        AtomicOp::Or => Binary::Or,
-        AtomicOp::Xor => Binary::Xor,
-        AtomicOp::FAdd => Binary::FAdd,
-        AtomicOp::FMin => Binary::FMin,
-        AtomicOp::FMax => Binary::FMax,
-    };
-    b.binary(binary, old, data)
 }
 
 /// A float atomic from `compare_swap(new bits, expected bits)`.
@@ -167,7 +143,7 @@ pub(super) fn compare_swap_loop(
     b.enter_loop(retry, LoopHint::DontUnroll);
     let expected = b.open_phi(ty.as_int());
     let old = b.bitcast(expected, ty);
-    let new = atomic_result(b, op, old, data, Value::NONE);
+    let new = b.atomic_result(op, old, data, Value::NONE);
     let new = b.bits_of(new);
     let found = compare_swap(b, new, expected);
     b.add_phi_input(expected, before, zero);

@@ -3,6 +3,5 @@
 pub mod color_export;
 pub mod image;
 pub mod memory;
-pub mod promote_private;
 pub mod subgroup;
 pub mod vertex_fetch;

@@ -221,6 +221,30 @@ impl Builder {
         self.push(Op::Atomic(memory, op), self.ty(data), &[address[0], address[1], data, comparand])
     }
 
+    /// What an atomic operation leaves in memory that held `old`.
+    pub fn atomic_result(&mut self, op: AtomicOp, old: Value, data: Value, comparand: Value) -> Value {
+        let binary = match op {
+            AtomicOp::Swap => return data,
+            AtomicOp::CompareSwap => {
+                let matches = self.compare(Compare::Eq, old, comparand);
+                return self.select(matches, data, old);
+            }
+            AtomicOp::Add => Binary::IAdd,
+            AtomicOp::Sub => Binary::ISub,
+            AtomicOp::SMin => Binary::SMin,
+            AtomicOp::UMin => Binary::UMin,
+            AtomicOp::SMax => Binary::SMax,
+            AtomicOp::UMax => Binary::UMax,
+            AtomicOp::And => Binary::And,
+            AtomicOp::Or => Binary::Or,
+            AtomicOp::Xor => Binary::Xor,
+            AtomicOp::FAdd => Binary::FAdd,
+            AtomicOp::FMin => Binary::FMin,
+            AtomicOp::FMax => Binary::FMax,
+        };
+        self.binary(binary, old, data)
+    }
+
     /// A store has type `Void` and width 1.
     pub fn image(&mut self, image: Image, ty: Type, width: usize, args: ImageArgs) -> Value {
         self.push_wide(Op::Image(image), ty, width, &args.to_operands())

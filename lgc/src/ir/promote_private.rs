@@ -5,13 +5,12 @@
 
 use std::convert::Infallible;
 
-use lgc::Bytes;
-use lgc::ir::{Binary, Builder, Compare, Function, Memory, Op, PrivateSlot, Space, Type, Value, Variable};
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::memory::atomic_result;
+use super::{Binary, Builder, Compare, Function, Memory, Op, PrivateSlot, Space, Type, Value, Variable};
+use crate::Bytes;
 
 /// The most places, or slots, that one access chooses among. Past it, scratch memory is cheaper than selects.
 const MAX_CHOICES: usize = 16;
@@ -24,7 +23,7 @@ type Places = SmallVec<[u32; 4]>;
 type Scalars = SmallVec<[Value; 8]>;
 
 /// The function with its small or directly addressed slots in variables, or `None` if it has no such slot.
-pub fn run(function: &Function) -> Option<Function> {
+pub fn promote_private(function: &Function) -> Option<Function> {
     function.floating_values().find(|&value| matches!(function.op(value), Op::PrivateBase(_)))?;
     let Survey { choices, slots } = Survey::of(function);
     let cell_types: FxHashMap<u32, Type> =
@@ -196,7 +195,7 @@ impl Promoter<'_> {
         let old = self.read(b, access, [base, offset]);
         let old = b.vector(&old);
         if let Op::Atomic(_, op) = op {
-            let new = atomic_result(b, op, old, operands[2], operands[3]);
+            let new = b.atomic_result(op, old, operands[2], operands[3]);
             self.write(b, access, [base, offset], always, new);
         }
         old

@@ -1,0 +1,88 @@
+//! Removes the branches, labels and changes of exec that make no difference.
+
+use crate::native::mir::{Flags, Inst, Operand, Program};
+use crate::native::opcode::*;
+
+/// Running this many instructions with no lanes is no slower than a branch over them.
+const MAX_UNSKIPPED_INSTRUCTIONS: u32 = 12;
+
+pub fn tidy_branches(program: &mut Program) {
+    let references = thread_jumps(program);
+    // From the end backwards, with distances that count instructions but not labels.
+    let mut kept: Vec<Inst> = Vec::with_capacity(program.insts.len());
+    let mut distances = vec![None; references.len()];
+    let (mut distance, mut last_needing_lanes) = (0, 0);
+    let mut next = None::<Inst>;
+    for &inst in program.insts.iter().rev() {
+        if let Some(block) = inst.label() {
+            distances[block.index()] = Some(distance);
+            kept.extend((references[block.index()] > 0).then_some(inst));
+            continue;
+        }
+        if let Some(target) = inst.branch_target().and_then(|block| distances[block.index()]) {
+            let is_needless_skip = inst.has(Flags::SKIP)
+                && target >= last_needing_lanes
+                && distance - target <= MAX_UNSKIPPED_INSTRUCTIONS;
+            if target == distance || is_needless_skip {
+                continue;
+            }
+            if let Some(jump) = kept.last_mut().filter(|jump| jump.op == S_BRANCH && target + 1 == distance) {
+                *jump =
+                    if inst.op == S_BRANCH { inst } else { Inst::control(inst.op.opposite_branch(), jump.immediate) };
+                next = Some(*jump);
+                continue;
+            }
+        }
+        if next.is_some_and(|next| makes_pointless(&next, &inst)) {
+            continue;
+        }
+        distance += 1;
+        if needs_lanes(&inst) {
+            last_needing_lanes = distance;
+        }
+        kept.push(inst);
+        next = Some(inst);
+    }
+    kept.reverse();
+    let mut is_reachable = true;
+    kept.retain(|inst| {
+        let stays = is_reachable || inst.op == LABEL;
+        is_reachable = stays && !matches!(inst.op, S_BRANCH | S_ENDPGM);
+        stays
+    });
+    program.insts = kept;
+}
+
+/// Sends each branch past the jumps that it would land on. Gives how many branches each block then has.
+fn thread_jumps(program: &mut Program) -> Vec<u32> {
+    let mut destinations: Vec<u32> = (0..program.block_count).collect();
+    let mut jump = None;
+    for inst in program.insts.iter().rev() {
+        match inst.op {
+            LABEL => destinations[inst.immediate as usize] = jump.unwrap_or(inst.immediate),
+            S_BRANCH => jump = Some(destinations[inst.immediate as usize]),
+            _ => jump = None,
+        }
+    }
+    // A jump to the next instruction is left as it is, for it is about to go.
+    let mut references = vec![0; destinations.len()];
+    for index in 0..program.insts.len() {
+        let inst = program.insts[index];
+        let mut labels = program.insts[index + 1..].iter().map_while(Inst::label);
+        if inst.branch_target().is_some_and(|target| !labels.any(|label| label == target)) {
+            program.insts[index].immediate = destinations[inst.immediate as usize];
+            references[destinations[inst.immediate as usize] as usize] += 1;
+        }
+    }
+    references
+}
+
+/// Whether running it with no lanes may be wrong or slow.
+fn needs_lanes(inst: &Inst) -> bool {
+    inst.op.format.is_memory() || matches!(inst.op.format, Format::Sopp | Format::Exp) || inst.op == S_SETREG_IMM32_B32
+}
+
+fn makes_pointless(next: &Inst, inst: &Inst) -> bool {
+    let replaces_exec = next.op == S_MOV_B64 && next.defs[0] == Operand::EXEC;
+    inst.defs == [Operand::EXEC, Operand::NONE] && (next.op == S_ENDPGM || replaces_exec)
+}

@@ -1,0 +1,248 @@
+//! Instructions to bytes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lgc::{Error, Result};
+use pal_metadata::{Relocation, RelocationKind, Symbol};
+
+use crate::native::mir::{Flags, Inst, Kind, Operand, Program};
+use crate::native::opcode::*;
+use crate::{MachineCode, Resources};
+
+const LITERAL_CODE: u32 = 255;
+const DPP_CODE: u32 = 250;
+const FIRST_VGPR_CODE: u32 = 256;
+/// The `saddr` of a global instruction whose address is all in VGPRs.
+const NO_SCALAR_BASE: u32 = 0x7f;
+/// No instruction is longer than five dwords, so a branch can cross two runs of this many, and the stops between them.
+const INSTRUCTIONS_BETWEEN_STOPS: usize = 2048;
+
+/// Whether a `Vop1`, `Vop2` or `Vopc` instruction can do without the `Vop3` encoding.
+pub fn is_short(inst: &Inst) -> bool {
+    let [first, second, third, _] = inst.sources;
+    !inst.has(Flags::CLAMP)
+        && !(first.has_modifier() || second.has_modifier() || third.has_modifier())
+        && match inst.op.format {
+            Format::Vop1 => true,
+            Format::Vopc => second.is_vgpr() && inst.defs[0] == Operand::VCC,
+            _ => {
+                second.is_vgpr()
+                    && (!inst.op.reads_lane_mask() || third == Operand::VCC)
+                    && (!inst.op.writes_carry() || inst.defs[1] == Operand::VCC)
+            }
+        }
+}
+
+pub fn encode(mut program: Program, data: &[Arc<[u8]>], resources: Resources) -> Result<MachineCode> {
+    let mut encoder = Encoder::run(&program);
+    if encoder.is_none() {
+        add_stops_for_far_branches(&mut program);
+        encoder = Encoder::run(&program);
+    }
+    let encoder = encoder.ok_or_else(|| Error::limit("too many branches span more than 128 KiB of code"))?;
+    Ok(MachineCode {
+        code: encoder.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        data: encoder.used_data.iter().map(|&id| data[id as usize].to_vec()).collect(),
+        relocations: encoder.relocations,
+        resources,
+    })
+}
+
+/// A branch reaches 128 KiB. One that must go further hops along jumps that are put between runs of code, which needs
+/// no registers.
+fn add_stops_for_far_branches(program: &mut Program) {
+    let mut runs: Vec<Vec<Inst>> = program.insts.chunks(INSTRUCTIONS_BETWEEN_STOPS).map(<[Inst]>::to_vec).collect();
+    let mut run_of = vec![0; program.block_count as usize];
+    for (run, insts) in runs.iter().enumerate() {
+        insts.iter().filter_map(Inst::label).for_each(|block| run_of[block.index()] = run);
+    }
+    // For the end of each run: the label of the stop for each destination, and where the stop leads.
+    let mut stops: Vec<BTreeMap<u32, (u32, u32)>> = vec![BTreeMap::new(); runs.len()];
+    for (run, insts) in runs.iter_mut().enumerate() {
+        for branch in insts.iter_mut().filter(|inst| inst.op.is_branch()) {
+            let (destination, home) = (branch.immediate, run_of[branch.immediate as usize]);
+            let from_the_destination: Vec<usize> =
+                if home > run { (run..home).rev().collect() } else { (home..run).collect() };
+            for between in from_the_destination {
+                let stop = stops[between].entry(destination);
+                branch.immediate = stop.or_insert_with(|| (program.new_block().0, branch.immediate)).0;
+            }
+        }
+    }
+    program.insts.clear();
+    for (insts, stops) in runs.into_iter().zip(stops) {
+        let past = program.new_block().0;
+        program.insts.extend(insts);
+        program.insts.extend((!stops.is_empty()).then_some(Inst::control(S_BRANCH, past)));
+        for (label, next) in stops.into_values() {
+            program.insts.extend([Inst::control(LABEL, label), Inst::control(S_BRANCH, next)]);
+        }
+        program.insts.push(Inst::control(LABEL, past));
+    }
+}
+
+struct Encoder<'a> {
+    program: &'a Program,
+    words: Vec<u32>,
+    relocations: Vec<Relocation>,
+    used_data: Vec<u32>,
+}
+
+/// A field that takes any operand.
+fn source(operand: Operand) -> u32 {
+    match operand.kind {
+        Kind::None => 0,
+        _ if operand.is_vgpr() => FIRST_VGPR_CODE + operand.value,
+        _ if operand.is_sgpr() => operand.value,
+        _ => operand.inline_code().unwrap_or(LITERAL_CODE),
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// `None` if a branch does not reach.
+    fn run(program: &'a Program) -> Option<Self> {
+        let words = Vec::with_capacity(2 * program.insts.len());
+        let mut encoder = Self { program, words, relocations: Vec::new(), used_data: Vec::new() };
+        let (mut labels, mut branches) = (vec![0; program.block_count as usize], Vec::new());
+        for inst in &program.insts {
+            match inst.op {
+                LABEL => labels[inst.immediate as usize] = encoder.words.len(),
+                DATA_ADDRESS => encoder.data_address(inst.defs[0], inst.immediate),
+                op if op.is_branch() => {
+                    branches.push((encoder.words.len(), inst.immediate));
+                    encoder.instruction(&inst.immediate(0));
+                }
+                _ => encoder.instruction(inst),
+            }
+        }
+        for (at, target) in branches {
+            let distance = i16::try_from(labels[target as usize] as i64 - (at as i64 + 1)).ok()?;
+            encoder.words[at] |= u32::from(distance as u16);
+        }
+        Some(encoder)
+    }
+
+    /// The next word is to be filled in.
+    fn relocate(&mut self, kind: RelocationKind, symbol: Symbol, addend: u32) {
+        self.relocations.push(Relocation { offset: 4 * self.words.len(), kind, symbol });
+        self.words.push(addend);
+    }
+
+    fn data_address(&mut self, def: Operand, id: u32) {
+        self.used_data.push(id);
+        self.instruction(&Inst::new(S_GETPC_B64, def, &[]));
+        let program_counter = self.words.len();
+        for (half, op, kind) in [(0, S_ADD_U32, RelocationKind::Rel32Lo), (1, S_ADDC_U32, RelocationKind::Rel32Hi)] {
+            self.instruction(&Inst::new(op, def.dword(half), &[def.dword(half), Operand::constant(1 << 16)]));
+            self.words.pop();
+            self.relocate(
+                kind,
+                Symbol::Data(self.used_data.len() - 1),
+                4 * (self.words.len() - program_counter) as u32,
+            );
+        }
+    }
+
+    /// A one-word instruction, and its literal if it has one.
+    fn with_literal(&mut self, word: u32, inst: &Inst) {
+        self.words.push(word);
+        match inst.sources.iter().find(|source| source.is_literal()) {
+            Some(&Operand { kind: Kind::Relocation, value, .. }) => {
+                let name = self.program.symbols[value as usize].to_string();
+                self.relocate(RelocationKind::Abs32, Symbol::External(name), 0);
+            }
+            literal => self.words.extend(literal.map(|literal| literal.value)),
+        }
+    }
+
+    fn instruction(&mut self, inst: &Inst) {
+        let (code, immediate, def) = (u32::from(inst.op.code), inst.immediate, inst.defs[0].value);
+        let [first, second, ..] = inst.sources;
+        let word = match inst.op.format {
+            Format::Pseudo => return,
+            Format::Sop1 => 0xbe80_0000 | def << 16 | code << 8 | source(first),
+            Format::Sop2 => 0x8000_0000 | code << 23 | def << 16 | source(second) << 8 | source(first),
+            Format::Sopk if inst.op == S_SETREG_IMM32_B32 => {
+                return self.words.extend([0xb000_0000 | code << 23 | immediate, first.value]);
+            }
+            Format::Sopk => {
+                0xb000_0000 | code << 23 | if first.is_some() { first.value } else { def } << 16 | immediate
+            }
+            Format::Sopc => 0xbf00_0000 | code << 16 | source(second) << 8 | source(first),
+            Format::Sopp => 0xbf80_0000 | code << 16 | immediate,
+            Format::Vintrp => 0xd400_0000 | def << 18 | code << 16 | immediate << 8 | first.value,
+            Format::Vop1 | Format::Vop2 | Format::Vopc if is_short(inst) => {
+                let word = match inst.op.format {
+                    Format::Vop1 => 0x7e00_0000 | def << 17 | code << 9,
+                    Format::Vop2 => code << 25 | def << 17 | second.value << 9,
+                    _ => 0x7c00_0000 | code << 17 | second.value << 9,
+                };
+                if inst.has(Flags::DPP) {
+                    return self.words.extend([word | DPP_CODE, immediate | first.value]);
+                }
+                word | source(first)
+            }
+            Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3 => return self.words.extend(long_vector(inst)),
+            _ => return self.words.extend(memory(inst)),
+        };
+        self.with_literal(word, inst);
+    }
+}
+
+fn long_vector(inst: &Inst) -> [u32; 2] {
+    let first_code = match inst.op.format {
+        Format::Vop2 => 0x100,
+        Format::Vop1 => 0x140,
+        _ => 0,
+    };
+    let mut words = [0xd000_0000 | (first_code + u32::from(inst.op.code)) << 16 | inst.defs[0].value, inst.immediate];
+    words[0] |= u32::from(inst.has(Flags::CLAMP)) << 15 | inst.defs[1].value << 8;
+    for (index, operand) in inst.sources[..3].iter().enumerate() {
+        words[0] |= u32::from(operand.absolute) << (8 + index);
+        words[1] |= source(*operand) << (9 * index) | u32::from(operand.negate) << (29 + index);
+    }
+    words
+}
+
+/// And exports.
+fn memory(inst: &Inst) -> [u32; 2] {
+    let (code, immediate, def) = (u32::from(inst.op.code), inst.immediate, inst.defs[0].value);
+    let [first, second, third, fourth] = inst.sources.map(|operand| operand.value);
+    let bit = |flag: Flags, position: u32| u32::from(inst.has(flag)) << position;
+    let data = if inst.sources[3].is_some() { fourth } else { def };
+    let buffer = [
+        immediate | bit(Flags::OFFEN, 12) | bit(Flags::IDXEN, 13) | bit(Flags::GLC, 14),
+        source(inst.sources[2]) << 24 | bit(Flags::TFE, 23) | (second / 4) << 16 | data << 8 | first,
+    ];
+    match inst.op.format {
+        Format::Smem => {
+            let word = 0xc000_0000 | code << 18 | def << 6 | (first / 2);
+            let (has_immediate, has_register_too) = (1 << 17, 1 << 14);
+            match (inst.sources[1].is_some(), immediate) {
+                _ if !inst.sources[0].is_some() => [word, 0],
+                (false, _) => [word | has_immediate, immediate],
+                (true, 0) => [word, second],
+                (true, _) => [word | has_immediate | has_register_too, second << 25 | immediate],
+            }
+        }
+        Format::Ds => [0xd800_0000 | code << 17 | immediate, def << 24 | third << 16 | second << 8 | first],
+        Format::Mubuf => [0xe000_0000 | code << 18 | bit(Flags::SLC, 17) | buffer[0], buffer[1]],
+        Format::Mtbuf => [0xe800_0000 | code << 15 | buffer[0], bit(Flags::SLC, 22) | buffer[1]],
+        Format::Global => [
+            0xdc00_8000 | code << 18 | bit(Flags::SLC, 17) | bit(Flags::GLC, 16) | immediate,
+            def << 24 | if inst.sources[1].is_some() { second } else { NO_SCALAR_BASE } << 16 | fourth << 8 | first,
+        ],
+        Format::Mimg => {
+            let flags = [(Flags::UNORM, 12), (Flags::GLC, 13), (Flags::ARRAY, 14), (Flags::TFE, 16), (Flags::SLC, 25)];
+            [
+                flags.iter().fold(0xf000_0000 | code << 18 | immediate << 8, |word, &(flag, at)| word | bit(flag, at)),
+                bit(Flags::D16, 31) | (third / 4) << 21 | (second / 4) << 16 | data << 8 | first,
+            ]
+        }
+        _ => [
+            0xc400_0000 | bit(Flags::VALID_MASK, 12) | bit(Flags::DONE, 11) | bit(Flags::COMPRESSED, 10) | immediate,
+            fourth << 24 | third << 16 | second << 8 | first,
+        ],
+    }
+}

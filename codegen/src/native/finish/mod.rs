@@ -1,0 +1,13 @@
+//! The passes after register allocation.
+
+mod branches;
+mod encode;
+mod lower;
+mod wait_states;
+mod waits;
+
+pub use branches::tidy_branches;
+pub use encode::encode;
+pub use lower::lower;
+pub use wait_states::insert_wait_states;
+pub use waits::insert_waits;

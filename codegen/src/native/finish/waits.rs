@@ -1,0 +1,189 @@
+//! Inserts `s_waitcnt` before the first use of each result, for no more than that result.
+
+use crate::native::mir::{Inst, Operand, Program};
+use crate::native::opcode::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Unit {
+    VectorMemory,
+    Lds,
+    /// Scalar loads and messages share LDS's counter, but finish in any order.
+    Scalar,
+    Export,
+}
+
+#[derive(Clone, Copy)]
+enum Counter {
+    Vm,
+    Lgkm,
+    Exp,
+}
+
+/// For each counter, its greatest value, which waits for nothing.
+const NO_WAIT: Wait = Wait([63, 15, 7]);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Wait([u8; 3]);
+
+impl Wait {
+    fn limit(&mut self, unit: Unit, count: u8) {
+        let counter = unit.counter() as usize;
+        self.0[counter] = self.0[counter].min(count);
+    }
+
+    fn instruction(self) -> Inst {
+        let [vm, lgkm, exp] = self.0.map(u32::from);
+        Inst::control(S_WAITCNT, vm & 0xf | exp << 4 | lgkm << 8 | (vm >> 4) << 14)
+    }
+}
+
+impl Unit {
+    const ALL: [Self; 4] = [Self::VectorMemory, Self::Lds, Self::Scalar, Self::Export];
+
+    fn of(inst: &Inst) -> Option<Self> {
+        match inst.op.format {
+            Format::Smem => Some(Self::Scalar),
+            Format::Ds => Some(Self::Lds),
+            Format::Exp => Some(Self::Export),
+            format if format.is_vector_memory() => Some(Self::VectorMemory),
+            _ => (inst.op == S_SENDMSG).then_some(Self::Scalar),
+        }
+    }
+
+    fn counter(self) -> Counter {
+        match self {
+            Self::VectorMemory => Counter::Vm,
+            Self::Lds | Self::Scalar => Counter::Lgkm,
+            Self::Export => Counter::Exp,
+        }
+    }
+}
+
+/// Registers that a load will write, or that an export will read.
+#[derive(Clone, Copy)]
+struct Pending {
+    registers: Operand,
+    unit: Unit,
+    /// At least this many later instructions of the unit finish after it.
+    later: u8,
+}
+
+#[derive(Clone, Default)]
+struct State {
+    pending: Vec<Pending>,
+    /// For each unit.
+    is_busy: [bool; 4],
+    /// The signatures of the pending registers, which spare most instructions the search.
+    filter: u64,
+}
+
+fn signature(operand: Operand) -> u64 {
+    let bits: u64 = (1 << operand.size.min(32)) - 1;
+    bits.rotate_left(operand.value ^ if operand.is_vgpr() { 0 } else { 32 })
+}
+
+impl State {
+    fn wait_before(&self, inst: &Inst) -> Wait {
+        let mut wait = NO_WAIT;
+        if inst.op == WAIT_FOR_MEMORY {
+            // The immediate asks for every unit.
+            let units = &Unit::ALL[..if inst.immediate == 0 { 2 } else { 4 }];
+            units.iter().filter(|&&unit| self.is_busy[unit as usize]).for_each(|&unit| wait.limit(unit, 0));
+        }
+        if inst.defs.iter().chain(&inst.sources).all(|&operand| signature(operand) & self.filter == 0) {
+            return wait;
+        }
+        for pending in &self.pending {
+            let touches = |operands: &[Operand]| operands.iter().any(|operand| operand.overlaps(pending.registers));
+            if touches(&inst.defs) || (pending.unit != Unit::Export && touches(&inst.sources)) {
+                let is_in_order = pending.unit == Unit::VectorMemory
+                    || (pending.unit == Unit::Lds && !self.is_busy[Unit::Scalar as usize]);
+                wait.limit(pending.unit, if is_in_order { pending.later } else { 0 });
+            }
+        }
+        wait
+    }
+
+    fn apply(&mut self, wait: Wait) {
+        let scalar_was_busy = self.is_busy[Unit::Scalar as usize];
+        self.pending.retain(|pending| {
+            let count = wait.0[pending.unit.counter() as usize];
+            count > 0 && (pending.later < count || (pending.unit == Unit::Lds && scalar_was_busy))
+        });
+        Unit::ALL.into_iter().for_each(|unit| self.is_busy[unit as usize] &= wait.0[unit.counter() as usize] > 0);
+        self.filter = self.pending.iter().fold(0, |filter, pending| filter | signature(pending.registers));
+    }
+
+    fn issue(&mut self, inst: &Inst) {
+        let Some(unit) = Unit::of(inst) else { return };
+        self.is_busy[unit as usize] = true;
+        if matches!(unit, Unit::VectorMemory | Unit::Lds) {
+            let most = NO_WAIT.0[unit.counter() as usize] - 1;
+            self.pending.iter_mut().filter(|p| p.unit == unit).for_each(|p| p.later = most.min(p.later + 1));
+        }
+        // An export reads exec late too.
+        let exported = inst.sources.into_iter().chain([Operand::EXEC]).filter(|_| unit == Unit::Export);
+        for registers in exported.chain([inst.defs[0]]).filter(|registers| registers.is_some()) {
+            self.add(Pending { registers, unit, later: 0 });
+        }
+    }
+
+    /// Whether that changed anything.
+    fn add(&mut self, new: Pending) -> bool {
+        self.filter |= signature(new.registers);
+        match self.pending.iter_mut().find(|old| (old.registers, old.unit) == (new.registers, new.unit)) {
+            Some(old) if old.later <= new.later => false,
+            Some(old) => {
+                *old = new;
+                true
+            }
+            None => {
+                self.pending.push(new);
+                true
+            }
+        }
+    }
+
+    /// Whether that changed anything.
+    fn join(&mut self, other: &Self) -> bool {
+        let was_busy = self.is_busy;
+        self.is_busy = std::array::from_fn(|unit| was_busy[unit] || other.is_busy[unit]);
+        other.pending.iter().fold(was_busy != self.is_busy, |changed, &pending| self.add(pending) || changed)
+    }
+}
+
+pub fn insert_waits(program: &mut Program) {
+    let insts = &program.insts;
+    let mut waits = vec![NO_WAIT; insts.len()];
+    let mut entries = vec![State::default(); program.block_count as usize];
+    let mut labels = vec![None; entries.len()];
+    let (mut state, mut index) = (State::default(), 0);
+    while let Some(inst) = insts.get(index) {
+        index += 1;
+        if let Some(block) = inst.label() {
+            labels[block.index()] = Some(index - 1);
+            entries[block.index()].join(&state);
+            state = entries[block.index()].clone();
+            continue;
+        }
+        // A loop is swept until nothing new comes round. Waits only ever grow, so that it ends.
+        let (wait, needed) = (&mut waits[index - 1], state.wait_before(inst));
+        *wait = Wait(std::array::from_fn(|counter| wait.0[counter].min(needed.0[counter])));
+        if *wait != NO_WAIT {
+            state.apply(*wait);
+        }
+        state.issue(inst);
+        let changed = inst.branch_target().filter(|target| entries[target.index()].join(&state));
+        let again = changed.and_then(|target| labels[target.index()]).filter(|&header| header < index);
+        if again.is_some() || matches!(inst.op, S_BRANCH | S_ENDPGM) {
+            state = State::default();
+            index = again.unwrap_or(index);
+        }
+    }
+    let mut with_waits = Vec::with_capacity(insts.len() + insts.len() / 4);
+    for (&inst, wait) in insts.iter().zip(waits) {
+        with_waits.extend((wait != NO_WAIT).then(|| wait.instruction()));
+        with_waits.extend((inst.op != WAIT_FOR_MEMORY).then_some(inst));
+    }
+    program.insts = with_waits;
+}

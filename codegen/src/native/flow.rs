@@ -1,0 +1,162 @@
+//! Puts the blocks in the order that a wave runs them in.
+//!
+//! The order is a preorder of the dominator tree in which each loop's exits hang from its preheader. So every loop and
+//! every subtree is contiguous, and the only backward edges are from each loop's one latch.
+
+use lgc::ir::{Block, Function, Graph};
+use smallvec::{SmallVec, smallvec};
+
+use super::loops::{Loops, latches};
+
+/// A node's place in the order.
+pub type Position = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Block(Block),
+    /// Takes the edges into a loop. Its header is the next node.
+    Preheader(Block),
+    /// Takes the back edges of the loop that has this header, and is its last node.
+    Latch(Block),
+    /// Takes the returns, and is the last node of all.
+    Exit,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub role: Role,
+    /// Forward edges only, in the order of the block's terminator.
+    pub targets: SmallVec<[Position; 2]>,
+    pub parent: Position,
+    /// The nodes of its subtree, itself included.
+    pub size: usize,
+}
+
+pub struct Flow {
+    pub nodes: Vec<Node>,
+    /// For each block.
+    positions: Vec<Position>,
+    sources: Graph,
+}
+
+impl Flow {
+    pub fn new(function: &Function, loops: &Loops) -> Self {
+        let mut nodes = forward_graph(function, loops);
+        find_parents(&mut nodes, loops);
+
+        for index in (1..nodes.len()).rev() {
+            let Node { parent, size, .. } = nodes[index];
+            nodes[parent].size += size;
+        }
+        let mut renumbered = vec![0; nodes.len()];
+        let mut next_child = vec![1; nodes.len()];
+        for (index, node) in nodes.iter().enumerate().skip(1) {
+            renumbered[index] = next_child[node.parent];
+            next_child[node.parent] += node.size;
+            next_child[index] = renumbered[index] + 1;
+        }
+        let mut ordered = nodes.clone();
+        let mut positions = vec![0; function.blocks().len()];
+        for (mut node, &position) in nodes.into_iter().zip(&renumbered) {
+            node.parent = renumbered[node.parent];
+            node.targets.iter_mut().for_each(|target| *target = renumbered[*target]);
+            if let Role::Block(block) = node.role {
+                positions[block.index()] = position;
+            }
+            ordered[position] = node;
+        }
+        Self { sources: sources_of(&ordered), nodes: ordered, positions }
+    }
+
+    pub fn position(&self, block: Block) -> Position {
+        self.positions[block.index()]
+    }
+
+    /// The nodes with a forward edge to `node`, in order.
+    pub fn sources(&self, node: Position) -> impl Iterator<Item = Position> {
+        self.sources.edges(Block(node as u32)).iter().map(|source| source.index())
+    }
+
+    pub fn children(&self, node: Position) -> impl Iterator<Item = Position> + Clone {
+        let within = move |child: Position| (child < self.after_subtree(node)).then_some(child);
+        std::iter::successors(within(node + 1), move |&child| within(self.after_subtree(child)))
+    }
+
+    pub fn after_subtree(&self, node: Position) -> Position {
+        node + self.nodes[node].size
+    }
+
+    pub fn is_header(&self, node: Position) -> bool {
+        node > 0 && matches!(self.nodes[node - 1].role, Role::Preheader(_))
+    }
+
+    /// The nodes where lanes on their way to `block` can meet: its own, or its preheader and latch.
+    pub fn entrances(&self, block: Block) -> [Position; 2] {
+        let node = self.position(block);
+        if self.is_header(node) { [node - 1, self.after_subtree(node) - 1] } else { [node; 2] }
+    }
+}
+
+/// The nodes in a topological order that follows the blocks'.
+fn forward_graph(function: &Function, loops: &Loops) -> Vec<Node> {
+    let count = function.blocks().len();
+    let mut roles = Vec::with_capacity(count + 1);
+    let (mut entrance, mut latch) = (vec![0; count], vec![0; count]);
+    for block in function.blocks() {
+        entrance[block.index()] = roles.len();
+        roles.extend(loops.is_header(block).then_some(Role::Preheader(block)));
+        roles.push(Role::Block(block));
+        for &target in function.terminator(block).successors() {
+            if latches(function, target).last() == Some(&block) {
+                latch[target.index()] = roles.len();
+                roles.push(Role::Latch(target));
+            }
+        }
+    }
+    let exit = roles.len();
+    roles.push(Role::Exit);
+    let node = |(index, role): (usize, Role)| {
+        let targets = match role {
+            Role::Block(block) => match function.terminator(block).successors() {
+                [] => smallvec![exit],
+                targets => targets.iter().map(|&to| if to <= block { &latch } else { &entrance }[to.index()]).collect(),
+            },
+            Role::Preheader(_) => smallvec![index + 1],
+            Role::Latch(_) | Role::Exit => SmallVec::new(),
+        };
+        Node { role, targets, parent: 0, size: 1 }
+    };
+    roles.into_iter().enumerate().map(node).collect()
+}
+
+fn sources_of(nodes: &[Node]) -> Graph {
+    let edges = (0..).zip(nodes).flat_map(|(from, node)| node.targets.iter().map(move |&to| (to as u32, from)));
+    Graph::new(nodes.len(), edges.map(|(to, from)| (Block(to), Block(from))))
+}
+
+/// The exit stays a child of the entry, which keeps it last.
+fn find_parents(nodes: &mut [Node], loops: &Loops) {
+    let sources = sources_of(nodes);
+    let loop_of = |role: Role| match role {
+        Role::Block(block) | Role::Latch(block) => loops.innermost(block),
+        Role::Preheader(header) => loops.enclosing(header),
+        Role::Exit => None,
+    };
+    for index in 1..nodes.len() - 1 {
+        let common_ancestor = |mut a: usize, mut b: usize| {
+            while a != b {
+                (a, b) = (a.min(b), nodes[a.max(b)].parent);
+            }
+            a
+        };
+        // Deepest first, so that a long chain of early exits is climbed once.
+        let deepest_first = sources.edges(Block(index as u32)).iter().rev().map(|source| source.index());
+        let mut parent = deepest_first.reduce(common_ancestor).unwrap_or(0);
+        let own_loop = loop_of(nodes[index].role);
+        while loop_of(nodes[parent].role).is_some_and(|header| !own_loop.is_some_and(|own| loops.contains(header, own)))
+        {
+            parent = nodes[parent].parent;
+        }
+        nodes[index].parent = parent;
+    }
+}

@@ -1,0 +1,45 @@
+//! Our own back end: patched IR to machine code, with no LLVM. `docs/native.md` explains each pass.
+
+mod allocate;
+mod dead_code;
+mod finish;
+mod flow;
+mod limits;
+mod liveness;
+mod loops;
+mod mir;
+mod opcode;
+mod prepare;
+mod schedule;
+mod scratch;
+mod select;
+mod uniformity;
+
+use lgc::Result;
+use lgc::ir::HwShader;
+
+use self::flow::Flow;
+use self::liveness::Liveness;
+use self::uniformity::Uniformity;
+use crate::{MachineCode, Target};
+
+pub fn compile(shader: &HwShader, target: Target) -> Result<MachineCode> {
+    let (function, loops) = prepare::run(shader)?;
+    let flow = Flow::new(&function, &loops);
+    let uniformity = Uniformity::new(&function, &flow);
+
+    let mut program = select::select(shader, &function, &flow, &uniformity)?;
+    dead_code::remove(&mut program);
+    if target.xnack {
+        program.protect_operands_of_loads();
+    }
+    let liveness = Liveness::new(&program);
+    let liveness = schedule::run(&mut program, liveness);
+    let resources = allocate::run(&mut program, liveness, shader, target)?;
+
+    finish::lower(&mut program);
+    finish::tidy_branches(&mut program);
+    finish::insert_waits(&mut program);
+    finish::insert_wait_states(&mut program, target);
+    finish::encode(program, function.data(), resources)
+}

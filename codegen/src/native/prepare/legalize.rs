@@ -1,0 +1,109 @@
+//! Expands the arithmetic that GFX9 has no instruction for.
+
+use std::convert::Infallible;
+
+use lgc::ir::{Binary, Builder, Compare, Function, Op, Type, Unary, Value};
+
+use super::{convert, divide};
+
+pub fn run(function: &Function) -> Option<Function> {
+    let is_legal = |value: Value| {
+        let first = function.operands(value).first();
+        first.is_none_or(|&first| has_instruction(function.op(value), function.ty(first), function.ty(value)))
+    };
+    if function.insts().all(|(value, _)| is_legal(value)) {
+        return None;
+    }
+    let Ok(legal) = function.rewrite::<Infallible>(|b, value, operands| {
+        Ok((!is_legal(value)).then(|| expand(b, function.op(value), function.ty(value), operands)).flatten())
+    });
+    Some(legal)
+}
+
+fn has_instruction(op: Op, from: Type, to: Type) -> bool {
+    use Binary::*;
+    let is_narrow = matches!(from, Type::I8 | Type::I16);
+    match op {
+        Op::Binary(UDiv | SDiv | URem | SRem) => false,
+        Op::Unary(Unary::IAbs) | Op::Binary(UMin | UMax | SMin | SMax) => from == Type::I32,
+        Op::Binary(Shl | LShr | AShr) | Op::Compare(_) => !is_narrow,
+        Op::Binary(IMul) => from != Type::I64,
+        Op::Convert(conversion) => convert::has_instruction(conversion, from, to),
+        _ => true,
+    }
+}
+
+fn expand(b: &mut Builder, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+    use Binary::*;
+    Some(match (op, operands) {
+        (Op::Convert(conversion), &[x]) => convert::expand(b, conversion, x, ty),
+        (_, &[x, ..]) if b.ty(x).bits() < 32 => widen(b, op, ty, operands)?,
+        (Op::Binary(op @ (UDiv | SDiv | URem | SRem)), &[x, y]) => divide::expand(b, op, x, y),
+        (Op::Binary(IMul), &[x, y]) => multiply64(b, x, y),
+        (Op::Unary(Unary::IAbs), &[x]) => {
+            let sign = sign_mask(b, x);
+            negate_if(b, x, sign)
+        }
+        (Op::Binary(op), &[x, y]) => {
+            let prefers_first = match op {
+                UMin => Compare::ULt,
+                UMax => Compare::UGt,
+                SMin => Compare::SLt,
+                _ => Compare::SGt,
+            };
+            let prefers_first = b.compare(prefers_first, x, y);
+            b.select(prefers_first, x, y)
+        }
+        _ => return None,
+    })
+}
+
+/// An operation on 8 or 16-bit integers, done in 32 bits.
+fn widen(b: &mut Builder, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+    use Binary::*;
+    let is_signed = matches!(
+        op,
+        Op::Unary(Unary::IAbs)
+            | Op::Binary(SDiv | SRem | SMin | SMax | AShr)
+            | Op::Compare(Compare::SLt | Compare::SLe | Compare::SGt | Compare::SGe)
+    );
+    let extend =
+        |b: &mut Builder, x| if is_signed { b.sext_or_trunc(x, Type::I32) } else { b.zext_or_trunc(x, Type::I32) };
+    let x = extend(b, *operands.first()?);
+    let wide = match (op, operands) {
+        (Op::Binary(op @ (Shl | LShr | AShr)), &[_, count]) => {
+            let count = b.and_imm(count, ty.bits() - 1);
+            b.binary(op, x, count)
+        }
+        (_, &[_, y]) => {
+            let y = extend(b, y);
+            match op {
+                Op::Compare(compare) => return Some(b.compare(compare, x, y)),
+                Op::Binary(op @ (UDiv | SDiv | URem | SRem)) => divide::expand(b, op, x, y),
+                _ => b.push(op, Type::I32, &[x, y]),
+            }
+        }
+        _ => b.push(op, Type::I32, &[x]),
+    };
+    Some(b.zext_or_trunc(wide, ty))
+}
+
+pub fn multiply64(b: &mut Builder, x: Value, y: Value) -> Value {
+    let ([x_low, x_high], [y_low, y_high]) = (b.split(x), b.split(y));
+    let (low, carried) = (b.imul(x_low, y_low), b.binary(Binary::UMulHigh, x_low, y_low));
+    let high = [(x_low, y_high), (x_high, y_low)].into_iter().fold(carried, |sum, (x, y)| {
+        let product = b.imul(x, y);
+        b.iadd(sum, product)
+    });
+    b.concat(low, high)
+}
+
+/// All ones if an integer is negative, and otherwise zero.
+pub fn sign_mask(b: &mut Builder, x: Value) -> Value {
+    b.binary_imm(Binary::AShr, x, (b.ty(x).bits() - 1).into())
+}
+
+pub fn negate_if(b: &mut Builder, x: Value, sign_mask: Value) -> Value {
+    let flipped = b.xor(x, sign_mask);
+    b.isub(flipped, sign_mask)
+}

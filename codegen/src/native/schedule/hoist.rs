@@ -1,0 +1,122 @@
+//! Moves each load up to the one before it, or as far as the spare registers allow, with the code for its address.
+
+use smallvec::SmallVec;
+
+use super::{is_boundary, is_free, reorder};
+use crate::native::mir::{Bank, Flags, Inst, Kind, Program};
+use crate::native::opcode::{COPY, Format};
+
+/// How many instructions a load may pass: about what covers its latency when several waves share a SIMD.
+fn window(format: Format) -> usize {
+    match format {
+        Format::Smem => 40,
+        Format::Ds => 24,
+        _ => 64,
+    }
+}
+
+const MAX_ADDRESS_INSTRUCTIONS: usize = 12;
+
+/// An instruction's index, and the pressure after it.
+type Slot = (u32, [u32; 2]);
+
+struct Hoister<'a> {
+    insts: &'a [Inst],
+    writes: &'a [u8],
+    budget: [u32; 2],
+    order: Vec<Slot>,
+    /// For each dword, the last load whose address needs it.
+    needed_by: Vec<u32>,
+}
+
+/// Whether anything moved.
+pub fn run(program: &mut Program, writes: &[u8], pressure: Vec<[u32; 2]>, budget: [u32; 2]) -> bool {
+    let insts = program.insts.as_slice();
+    let (order, needed_by) = (Vec::with_capacity(insts.len()), vec![0; writes.len()]);
+    let mut hoister = Hoister { insts, writes, budget, order, needed_by };
+    let mut has_moved = false;
+    for (index, pressure) in pressure.into_iter().enumerate() {
+        hoister.order.push((index as u32, pressure));
+        if insts[index].op.format.is_memory() && is_free(insts, index, writes) {
+            has_moved |= hoister.hoist_last();
+        }
+    }
+    if has_moved {
+        let order = hoister.order;
+        reorder(program, order.into_iter().map(|(index, _)| index));
+    }
+    has_moved
+}
+
+fn add_results(counts: &mut [u32; 2], inst: &Inst) {
+    inst.defs.iter().for_each(|def| counts[usize::from(def.is_vgpr())] += def.dwords().len() as u32);
+}
+
+impl Hoister<'_> {
+    fn hoist_last(&mut self) -> bool {
+        let end = self.order.len() - 1;
+        let stamp = self.order[end].0;
+        let load = &self.insts[stamp as usize];
+        load.for_each_use(|dword| self.needed_by[dword] = stamp);
+        let mut extra = [0; 2];
+        add_results(&mut extra, load);
+
+        // Places in the order, from the last: those that move, and how many of them `target` needs.
+        let mut moving: SmallVec<[usize; MAX_ADDRESS_INSTRUCTIONS + 1]> = smallvec::smallvec![end];
+        let (mut target, mut moved, mut held) = (end, 1, extra);
+        let (mut highest, mut needs_lanes) = ([0; 2], load.op.format != Format::Smem);
+        for at in (end.saturating_sub(window(load.op.format))..end).rev() {
+            let (index, pressure) = self.order[at];
+            let inst = &self.insts[index as usize];
+            if stops(inst, load, needs_lanes) {
+                break;
+            }
+            if inst.defs.iter().any(|def| def.dwords().any(|dword| self.needed_by[dword] == stamp)) {
+                let can_follow = !inst.op.format.is_memory()
+                    && !inst.has(Flags::CROSS_LANE)
+                    && is_free(self.insts, index as usize, self.writes);
+                if !can_follow || moving.len() > MAX_ADDRESS_INSTRUCTIONS {
+                    break;
+                }
+                inst.for_each_use(|dword| self.needed_by[dword] = stamp);
+                needs_lanes |= inst.sources.iter().chain(&inst.defs).any(|o| o.is_vgpr() || o.kind == Kind::Special);
+                // Its result may have other users, further down.
+                if self.order[at].1 > self.order[at - 1].1 && inst.op != COPY {
+                    add_results(&mut extra, inst);
+                }
+                moving.push(at);
+                continue;
+            }
+            highest = [0, 1].map(|bank| highest[bank].max(pressure[bank]));
+            let fits = |bank: Bank| {
+                extra[bank as usize] == 0 || highest[bank as usize] + extra[bank as usize] <= self.budget[bank as usize]
+            };
+            if !fits(Bank::Scalar) || !fits(Bank::Vector) {
+                break;
+            }
+            if !self.insts[self.order[at - 1].0 as usize].has(Flags::FEEDS_NEXT) {
+                (target, moved, held) = (at, moving.len(), extra);
+            }
+        }
+        if target == end {
+            return false;
+        }
+        for (placed, &at) in moving[..moved].iter().rev().enumerate() {
+            self.order[target + placed..=at].rotate_right(1);
+            self.order[target + placed].1 = self.order[target - 1].1;
+        }
+        for (_, pressure) in &mut self.order[target..end] {
+            *pressure = [pressure[0] + held[0], pressure[1] + held[1]];
+        }
+        true
+    }
+}
+
+/// Loads of one kind keep their order, so that they form groups and can be waited for one by one.
+fn stops(inst: &Inst, load: &Inst, needs_lanes: bool) -> bool {
+    let (format, own) = (inst.op.format, load.op.format);
+    is_boundary(inst)
+        || (needs_lanes && inst.writes_special())
+        || (inst.has(Flags::EFFECT) && !load.has(Flags::INVARIANT))
+        || (inst.defs[0].is_some() && (format == own || (format.is_vector_memory() && own.is_vector_memory())))
+}

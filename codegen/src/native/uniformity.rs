@@ -1,0 +1,210 @@
+//! Finds the values that are the same in every active lane, and the nodes where lanes that took different paths meet.
+//!
+//! Lanes that branch past a point where others are waiting must wait too, even if the branch is uniform. So the two
+//! questions depend on each other, and one sweep answers both.
+
+use lgc::ir::{
+    Access, Binary, Block, Convert, Effect, Function, Op, ScanKind, Space, Terminator, Ternary, Type, Unary, Value,
+};
+
+use super::flow::{Flow, Position, Role};
+
+/// A loop whose phis still change after this many sweeps has them all taken as divergent, which bounds the time.
+const MAX_SWEEPS_OF_LOOP: u8 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    /// Uniform, and computed by scalar instructions.
+    Scalar,
+    /// Uniform, but only vector instructions can compute it.
+    Uniform,
+    Divergent,
+}
+
+pub struct Uniformity {
+    classes: Vec<Class>,
+    /// For each value, whether a lane uses it after leaving a loop that others went on with.
+    escapes: Vec<bool>,
+    /// For each node, whether lanes may be waiting for it.
+    gathers: Vec<bool>,
+    /// For each block, the last node at which the wave's latest result of an instruction is each lane's latest too.
+    current_until: Vec<Position>,
+}
+
+impl Uniformity {
+    pub fn new(function: &Function, flow: &Flow) -> Self {
+        let nodes = flow.nodes.len();
+        let mut classes = vec![Class::Scalar; function.value_count()];
+        for value in function.floating_values().filter(|&value| matches!(function.op(value), Op::Vgpr(_))) {
+            classes[value.index()] = Class::Divergent;
+        }
+        let result = Self {
+            classes,
+            escapes: vec![false; function.value_count()],
+            gathers: vec![false; nodes],
+            current_until: vec![Position::MAX; function.blocks().len()],
+        };
+        let (next_gather, diverges, sweeps) = (vec![None; nodes], vec![false; nodes], vec![0; nodes]);
+        let mut sweep = Sweep { function, flow, result, next_gather, unassigned: Vec::new(), diverges, sweeps };
+        let mut node = 0;
+        while node < nodes {
+            node = sweep.visit(node);
+        }
+        sweep.result
+    }
+
+    pub fn gathers(&self, node: Position) -> bool {
+        self.gathers[node]
+    }
+
+    pub fn escapes(&self, value: Value) -> bool {
+        self.escapes[value.index()]
+    }
+
+    /// Whether lanes at `node` may have computed `value` in different iterations of a loop.
+    pub fn is_stale(&self, function: &Function, value: Value, node: Position) -> bool {
+        self.current_until[function.inst(value).block.index()] < node
+    }
+
+    pub fn class_at(&self, function: &Function, value: Value, node: Position) -> Class {
+        if self.is_stale(function, value, node) { Class::Divergent } else { self.class(value) }
+    }
+
+    /// Where it is defined.
+    pub fn class(&self, value: Value) -> Class {
+        self.classes[value.index()]
+    }
+
+    /// Whether lanes may reach `block` together by different edges.
+    pub fn is_join(&self, flow: &Flow, block: Block) -> bool {
+        flow.entrances(block).iter().any(|&node| self.gathers[node])
+    }
+}
+
+struct Sweep<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    result: Uniformity,
+    /// For each node, the first later one that lanes may be waiting for when it ends, if the sweep has passed that.
+    next_gather: Vec<Option<Position>>,
+    /// The nodes for which it has not.
+    unassigned: Vec<Position>,
+    /// For each node, whether it ends in a divergent branch.
+    diverges: Vec<bool>,
+    /// For each header.
+    sweeps: Vec<u8>,
+}
+
+impl Sweep<'_> {
+    /// Gives the node to visit next.
+    fn visit(&mut self, node: Position) -> Position {
+        let (function, flow) = (self.function, self.flow);
+        if flow.sources(node).any(|source| self.parks(source, node)) {
+            self.result.gathers[node] = true;
+            while let Some(earlier) = self.unassigned.pop_if(|&mut earlier| earlier >= flow.nodes[node].parent) {
+                self.next_gather[earlier] = Some(node);
+            }
+        }
+        self.next_gather[node] = None;
+        self.unassigned.push(node);
+        match flow.nodes[node].role {
+            Role::Block(block) => {
+                self.update_phis(block, false);
+                for value in function.values(block).filter(|&value| function.op(value) != Op::Phi) {
+                    self.result.classes[value.index()] = self.classify(value, node);
+                }
+                if let Terminator::Branch(condition, _) = *function.terminator(block) {
+                    self.diverges[node] = self.used(condition, node) == Class::Divergent;
+                }
+            }
+            Role::Latch(block) => {
+                let header = flow.position(block);
+                if self.update_phis(block, self.sweeps[header] >= MAX_SWEEPS_OF_LOOP) {
+                    self.sweeps[header] += 1;
+                    self.unassigned.truncate(self.unassigned.partition_point(|&earlier| earlier < header));
+                    return header;
+                }
+                self.finish_loop(header, node);
+            }
+            Role::Preheader(_) | Role::Exit => {}
+        }
+        node + 1
+    }
+
+    /// Whether the lanes that take an edge must wait for the wave to get to its target.
+    fn parks(&self, source: Position, target: Position) -> bool {
+        self.next_gather[source].is_some_and(|gather| gather < target)
+            || (self.diverges[source] && self.flow.nodes[source].targets.iter().any(|&other| other < target))
+    }
+
+    fn finish_loop(&mut self, header: Position, latch: Position) {
+        let nodes = &self.flow.nodes;
+        let leaves_alone = |node: Position| nodes[node].targets.iter().any(|&to| to > latch && self.parks(node, to));
+        if (header..latch).any(leaves_alone) {
+            for node in &nodes[header..latch] {
+                if let Role::Block(block) = node.role {
+                    let until = &mut self.result.current_until[block.index()];
+                    *until = latch.min(*until);
+                }
+            }
+        }
+    }
+
+    /// Whether any changed.
+    fn update_phis(&mut self, block: Block, give_up: bool) -> bool {
+        let function = self.function;
+        let floor = if give_up || self.result.is_join(self.flow, block) { Class::Divergent } else { Class::Scalar };
+        let mut changed = false;
+        for phi in function.phis(block) {
+            let old = self.result.class(phi);
+            let mut class = old.max(floor);
+            for (&input, &predecessor) in function.operands(phi).iter().zip(function.predecessors(block)) {
+                class = class.max(self.used(input, self.flow.position(predecessor)));
+            }
+            self.result.classes[phi.index()] = class;
+            changed |= class != old;
+        }
+        changed
+    }
+
+    fn used(&mut self, value: Value, node: Position) -> Class {
+        if self.result.is_stale(self.function, value, node) {
+            self.result.escapes[value.index()] = true;
+            return Class::Divergent;
+        }
+        self.result.class(value)
+    }
+
+    fn classify(&mut self, value: Value, node: Position) -> Class {
+        use Class::*;
+        let function = self.function;
+        let (inst, operands) = (function.inst(value), function.operands(value));
+        let inputs = operands.iter().fold(Scalar, |class, &operand| class.max(self.used(operand, node)));
+        let on_vector_unit = inputs.max(Uniform);
+        match inst.op {
+            Op::Ballot | Op::ReadFirstLane | Op::ReadLane | Op::Clock { .. } => Scalar,
+            Op::Scan { kind: ScanKind::Reduce, cluster: 64, .. } => Scalar,
+            Op::Load(memory) if memory.space == Space::Private => Divergent,
+            Op::Load(memory) if inputs < Divergent && has_scalar_load(memory.space, memory.access, inst.ty) => Scalar,
+            Op::Load(_) | Op::Mimg(_) if inst.op.effect() != Effect::Writes => on_vector_unit,
+            Op::BufferLoad(access) if !access.swizzled => on_vector_unit,
+            Op::Select if inputs < Divergent => self.result.class(operands[1]).max(self.result.class(operands[2])),
+            Op::Unary(Unary::FNeg | Unary::FAbs) | Op::Convert(Convert::Bitcast) => inputs,
+            Op::Vector | Op::Extract(_) | Op::Residency | Op::CodeAddressHigh | Op::WholeQuad => inputs,
+            Op::Binary(Binary::PackUint16 | Binary::PackSint16) => on_vector_unit,
+            Op::Ternary(Ternary::UBitField | Ternary::SBitField) => inputs,
+            Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Compare(_) | Op::Convert(_) | Op::IsClass(_) => {
+                if inst.ty.is_float() || function.ty(operands[0]).is_float() { on_vector_unit } else { inputs }
+            }
+            _ => Divergent,
+        }
+    }
+}
+
+/// The scalar cache sees no stores, and loads only whole dwords.
+fn has_scalar_load(space: Space, access: Access, ty: Type) -> bool {
+    space != Space::Shared
+        && ty == Type::I32
+        && access.contains(Access::INVARIANT)
+        && !access.contains(Access::VOLATILE)
+}
