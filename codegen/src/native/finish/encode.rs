@@ -22,7 +22,7 @@ const INSTRUCTIONS_BETWEEN_STOPS: usize = 2048;
 pub fn is_short(inst: &Inst) -> bool {
     let [first, second, third, _] = inst.sources;
     !inst.has(Flags::CLAMP)
-        && !(first.has_modifier() || second.has_modifier() || third.has_modifier())
+        && ![first, second, third].into_iter().any(Operand::has_modifier)
         && match inst.op.format {
             Format::Vop1 => true,
             Format::Vopc => second.is_vgpr() && inst.defs[0] == Operand::VCC,
