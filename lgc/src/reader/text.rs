@@ -6,6 +6,8 @@ use crate::Error;
 const MAX_BRACKET_DEPTH: usize = 256;
 /// LLVM allocates every element of some vector constants.
 const MAX_VECTOR_LENGTH: u64 = 1024;
+/// LLVM searches each new named type for itself, in time that grows with the square of their number.
+const MAX_NAMED_TYPES: usize = 4096;
 const MAX_QUOTE_CHARS: usize = 200;
 
 /// What declared intrinsics start with once [`defuse`] has renamed them.
@@ -59,18 +61,19 @@ fn is_annotation(code: &str) -> bool {
 /// its line, counted from 0.
 ///
 /// The parser upgrades old intrinsics without checking their types, so declared intrinsics become plain functions, whose
-/// operands the importer checks. It also aborts on an invalid module that has debug information, so that is disowned.
+/// operands the importer checks. It also aborts on an invalid module whose flags promise debug information, so LLVM's
+/// own named metadata is renamed too, however it is escaped.
 pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
     let declarations = text.lines().map(code).filter(|line| line.starts_with("declare"));
     let declared: rustc_hash::FxHashSet<&str> =
         declarations.filter_map(|line| line.split_once("@llvm.")).map(|(_, rest)| name_at(rest)).collect();
     let mut safe = String::with_capacity(text.len());
-    let mut depth = 0;
+    let mut limits = Limits::default();
     for (number, line) in text.lines().enumerate() {
         let code = code(line);
-        check_limits(code, &mut depth).map_err(|error| (number, error))?;
-        if code.contains("\"Debug Info Version\"") {
-            safe += &line.replace("Debug Info Version", "debug info version");
+        limits.check(code).map_err(|error| (number, error))?;
+        if code.starts_with("!llvm") || (code.starts_with('!') && code.contains('\\') && !code.contains('"')) {
+            safe += &line.replacen("!llvm.", "!llvm$", 1).replace('\\', "$");
         } else if let Some(line) = spell_out_pointee(code) {
             safe += &line;
         } else if !code.contains("@llvm.") && !code.starts_with('#') {
@@ -129,24 +132,52 @@ fn name_at(text: &str) -> &str {
     text.split(|c: char| !c.is_ascii_alphanumeric() && !"-$._".contains(c)).next().unwrap_or_default()
 }
 
-fn check_limits(code: &str, depth: &mut usize) -> Result<(), Error> {
-    for outside_strings in code.split('"').step_by(2) {
-        for (index, byte) in outside_strings.bytes().enumerate() {
+#[derive(Default)]
+struct Limits {
+    depth: usize,
+    named_types: usize,
+}
+
+impl Limits {
+    fn check(&mut self, code: &str) -> Result<(), Error> {
+        code.split('"').step_by(2).try_for_each(|outside_strings| {
+            self.check_brackets(outside_strings)?;
+            self.check_words(outside_strings)
+        })
+    }
+
+    fn check_brackets(&mut self, code: &str) -> Result<(), Error> {
+        for (index, byte) in code.bytes().enumerate() {
             match byte {
-                b'(' | b'[' | b'{' | b'<' => *depth += 1,
-                b')' | b']' | b'}' | b'>' => *depth = depth.saturating_sub(1),
+                b'(' | b'[' | b'{' | b'<' => self.depth += 1,
+                b')' | b']' | b'}' | b'>' => self.depth = self.depth.saturating_sub(1),
                 _ => continue,
             }
-            if *depth > MAX_BRACKET_DEPTH {
+            if self.depth > MAX_BRACKET_DEPTH {
                 return Err(Error::limit(format_args!("brackets are nested more than {MAX_BRACKET_DEPTH} deep")));
             }
-            let length = || name_at(outside_strings[index + 1..].trim_start()).parse::<u64>();
+            let length = || name_at(code[index + 1..].trim_start()).parse::<u64>();
             if byte == b'<' && length().is_ok_and(|length| length > MAX_VECTOR_LENGTH) {
                 return Err(Error::limit(format_args!("a vector has more than {MAX_VECTOR_LENGTH} components")));
             }
         }
+        Ok(())
     }
-    Ok(())
+
+    fn check_words(&mut self, code: &str) -> Result<(), Error> {
+        for word in code.split([' ', '\t', '=', '{', '<', '[']) {
+            match word {
+                // The parser recurses on these with no bracket.
+                "no_cfi" | "dso_local_equivalent" => return Err(Error::unsupported("pointers to functions")),
+                "type" if self.named_types == MAX_NAMED_TYPES => {
+                    return Err(Error::limit(format_args!("the module has more than {MAX_NAMED_TYPES} named types")));
+                }
+                "type" => self.named_types += 1,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The line, counted from 0, that defines a function.

@@ -102,6 +102,9 @@ impl<'m> Importer<'m> {
             return Err(Error::limit(format_args!("a constant is larger than {} MiB", MAX_CONSTANT_BYTES >> 20)));
         }
         let mut bytes = vec![0; shape.size as usize];
+        if initializer.is_zero() || initializer.is_undef() {
+            return Ok(bytes);
+        }
         if holds_address(initializer) {
             return Err(Error::unsupported("addresses in constant data"));
         }

@@ -10,6 +10,7 @@ use crate::reader::llvm::{self, Opcode};
 use crate::{Error, Result};
 
 const MAX_CALL_DEPTH: usize = 256;
+const MAX_CALLS: usize = 1 << 17;
 
 /// One of our blocks, which stands for an LLVM block or for the place after a call.
 struct Target {
@@ -55,6 +56,10 @@ impl<'m> Importer<'m> {
         }
         if self.frames.len() >= MAX_CALL_DEPTH {
             return Err(Error::limit(format_args!("calls are nested more than {MAX_CALL_DEPTH} deep")));
+        }
+        self.calls += 1;
+        if self.calls > MAX_CALLS {
+            return Err(Error::limit(format_args!("the shader has more than {MAX_CALLS} calls to inline")));
         }
         self.frames.push(Frame {
             function,

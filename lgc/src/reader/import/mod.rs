@@ -75,6 +75,7 @@ struct Importer<'m> {
     shared_size: Bytes,
     xfb_buffers: [Option<XfbBuffer>; 4],
     input_vectors: Vec<(ir::Slot, u8)>,
+    calls: usize,
     instructions: usize,
     scalar_moves: usize,
 }
@@ -98,6 +99,7 @@ pub fn shaders<'m>(module: &'m llvm::Module, state: &'m PipelineState) -> Result
             shared_size: Bytes(0),
             xfb_buffers: [None; 4],
             input_vectors: Vec::new(),
+            calls: 0,
             instructions: 0,
             scalar_moves: 0,
         };
