@@ -151,6 +151,11 @@ impl Function {
         self.blocks[block.index()].values.clone().map(Value)
     }
 
+    /// The rest of a value's block.
+    pub fn values_after(&self, value: Value) -> impl Iterator<Item = Value> + use<> {
+        (value.0 + 1..self.blocks[self.inst(value).block.index()].values.end).map(Value)
+    }
+
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
         self.values(block).take_while(|&value| self.op(value) == Op::Phi)
     }

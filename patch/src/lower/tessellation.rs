@@ -1,5 +1,7 @@
 //! The memory between the vertex, control and evaluation shaders, and the tessellation factors.
 
+use std::collections::BTreeMap;
+
 use lgc::Dwords;
 use lgc::ir::{Access as Cache, BufferAccess, BufferFormat, Builder, Compare, Effect, Op, Shader, Type, Value};
 
@@ -106,8 +108,8 @@ impl<'a> Patches<'a> {
         self.write_factor(b, access, index, value);
 
         let function = &shader.function;
-        let rest = function.values(function.inst(old).block).filter(|&later| later > old);
-        let next_effect = rest.map(|later| function.op(later)).find(|op| op.effect() > Effect::Pure);
+        let next_effect =
+            function.values_after(old).map(|later| function.op(later)).find(|op| op.effect() > Effect::Pure);
         if !matches!(next_effect, Some(Op::Output(_))) {
             self.flush(b);
         }
@@ -139,8 +141,7 @@ impl<'a> Patches<'a> {
             pending.chunk_by(|first, second| (first.destination, first.address) == (second.destination, second.address))
         {
             let Store { destination, address, .. } = stores[0];
-            let last_values: std::collections::BTreeMap<Dwords, Value> =
-                stores.iter().map(|store| (store.dword, store.value)).collect();
+            let last_values: BTreeMap<Dwords, Value> = stores.iter().map(|store| (store.dword, store.value)).collect();
             let dwords: Vec<(Dwords, Value)> = last_values.into_iter().collect();
             if destination == Destination::ReadBack {
                 store_lds(b, address, &dwords);

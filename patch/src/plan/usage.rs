@@ -43,7 +43,6 @@ impl Usage {
                     usage.writes_resources |= written;
                 }
                 Op::DescriptorBase(kind, binding) => usage.locate(&Location::find(state, kind, binding)?),
-                Op::PushConstantsBase => usage.read_push_constants(function, value, state)?,
                 Op::Store(memory) | Op::Atomic(memory, _) => {
                     usage.writes_resources |= matches!(memory.space, Space::Buffer | Space::Global);
                 }
@@ -51,6 +50,9 @@ impl Usage {
                 Op::Kill | Op::Demote => usage.kills = true,
                 _ => {}
             }
+        }
+        if function.insts().any(|(_, inst)| inst.op == Op::PushConstantsBase) {
+            usage.read_push_constants(function, state)?;
         }
         Ok(usage)
     }
@@ -85,10 +87,11 @@ impl Usage {
         }
     }
 
-    fn read_push_constants(&mut self, function: &Function, base: Value, state: &PipelineState) -> Result<()> {
+    fn read_push_constants(&mut self, function: &Function, state: &PipelineState) -> Result<()> {
         let whole = RootRange::all_push_constants(state)?;
         let used = function.used_components();
-        for (user, _) in function.insts().filter(|&(user, _)| function.operands(user).contains(&base)) {
+        let is_base = |&operand: &Value| function.op(operand) == Op::PushConstantsBase;
+        for (user, _) in function.insts().filter(|&(user, _)| function.operands(user).iter().any(is_base)) {
             match RootRange::push_constant_load(function, user, used[user.index()], state) {
                 Some(range) => self.root_ranges.insert(range),
                 None => self.addressed.insert(whole),
