@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use lgc9::{Backend, Binary, Compiler, Input, Options};
+use lgc9::source::{Language, Origin, ShaderText, SourcePipeline, SourceShader};
+use lgc9::{ApiStage, Backend, Binary, Compiler, Input, Options};
 use lgc9_sim::{Bindings, Buffer, Descriptor, Device, Draw, DrawStatistics, Image, ImageInfo, Pipeline};
 
 /// Every execution test runs with each of these.
@@ -18,6 +19,27 @@ pub fn on_each_backend(test: impl Fn(&mut Gpu)) {
 #[track_caller]
 pub fn lgc_module(text: &str) -> lgc9::LgcModule {
     lgc9::lgc_modules("test.lgc", text.as_bytes()).unwrap_or_else(|error| panic!("{error}")).remove(0)
+}
+
+/// A pipeline from GLSL shaders that leave out their version and the common extensions. Its state is inferred.
+#[track_caller]
+pub fn glsl(shaders: &[(ApiStage, &str)]) -> SourcePipeline {
+    const EXTENSIONS: [&str; 4] = [
+        "GL_ARB_shader_viewport_layer_array",
+        "GL_EXT_scalar_block_layout",
+        "GL_EXT_shader_explicit_arithmetic_types",
+        "GL_KHR_shader_subgroup_basic",
+    ];
+    let origin = Origin::whole("test.glsl");
+    let compile = |&(stage, body): &(ApiStage, &str)| {
+        let multiview = (stage != ApiStage::Compute).then_some("GL_EXT_multiview");
+        let enabled = EXTENSIONS.into_iter().chain(multiview).map(|name| format!("#extension {name} : enable\n"));
+        let text = &format!("#version 460\n{}#line 1\n{body}", enabled.collect::<String>());
+        let text =
+            ShaderText { language: Language::Glsl(stage), text, origin: &origin, entry_point: None, environment: None };
+        SourceShader::compile(text, Some(stage)).unwrap_or_else(|error| panic!("{error}"))
+    };
+    SourcePipeline { infers_topology: false, ..SourcePipeline::new(shaders.iter().flat_map(compile).collect()) }
 }
 
 pub struct Gpu {

@@ -2,4 +2,8 @@
 #![cfg(test)]
 
 mod arithmetic;
+mod built_ins;
+mod geometry;
+mod tessellation;
+mod user_data;
 mod varyings;
