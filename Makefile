@@ -10,7 +10,7 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/$(patsubst dev,debug,$(PROFILE))
 export LLVM_BIN
 export PATH := $(PATH):$(LLVM_BIN)
 
-.PHONY: build setup test unit lit lint conformance help
+.PHONY: build setup demo test unit lit lint conformance help
 # Each target runs cargo or uses every core.
 .NOTPARALLEL:
 
@@ -20,13 +20,18 @@ build: setup ## Build the commands
 setup: ## Install the system packages that are missing
 	@scripts/setup
 
+demo: build ## Compile the shaders in demo/, show their statistics, and draw with them
+	$(BIN)/lgc -stats -o $(BIN)/wheel.elf demo/wheel.vert demo/wheel.geom demo/wheel.frag
+	$(BIN)/lgcrun -png $(BIN)/wheel.png demo/wheel.amber
+	@echo "The picture is $(BIN)/wheel.png"
+
 test: unit lit ## Run the project's own tests
 
 unit: setup ## Run the Rust tests
 	$(CARGO) test --workspace --profile $(PROFILE) --quiet
 
-lit: build ## Run the lit tests, or those that match FILTER
-	$(LLVM_BIN)/lit -sv --param bin=$(BIN) --param llvm=$(LLVM_BIN) $(if $(FILTER),--filter '$(FILTER)') lit
+lit: build ## Run the lit tests and execution cases, or those that match FILTER
+	$(LLVM_BIN)/lit -sv --param bin=$(BIN) --param llvm=$(LLVM_BIN) $(if $(FILTER),--filter '$(FILTER)') lit tests/exec
 
 lint: setup ## Check formatting and clippy's lints
 	$(CARGO) fmt --all --check

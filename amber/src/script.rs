@@ -1,9 +1,11 @@
 //! A script after parsing. Its parts refer to each other by their index in the script's maps.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use lgc9_sim::{CompareOp, Sampler, Topology, ViewType, Viewport};
+use pal_metadata::ApiStage;
 
 use crate::DataType;
 use crate::expect::Expectation;
@@ -14,16 +16,6 @@ pub struct Script {
     pub buffers: IndexMap<String, Buffer>,
     pub pipelines: IndexMap<String, Pipeline>,
     pub(crate) commands: Vec<Command>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
-    Vertex,
-    TessControl,
-    TessEval,
-    Geometry,
-    Fragment,
-    Compute,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,12 +29,21 @@ pub enum ShaderCode {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     /// `None` for a `multi` shader.
-    pub stage: Option<Stage>,
+    pub stage: Option<ApiStage>,
     pub code: ShaderCode,
     /// Such as `spv1.3` or `vulkan1.1`.
     pub target_env: Option<String>,
-    /// The script's line that holds the code's first line, if the code is in the script.
-    pub first_line: Option<usize>,
+    pub location: Location,
+}
+
+/// Where a shader's code is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// In the script, after this many lines.
+    Script {
+        lines_before: usize,
+    },
+    File(PathBuf),
 }
 
 /// A buffer or an image.
@@ -135,7 +136,7 @@ pub struct DepthState {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pipeline {
     pub is_compute: bool,
-    pub shaders: BTreeMap<Stage, Attachment>,
+    pub shaders: BTreeMap<ApiStage, Attachment>,
     /// By set and binding.
     pub bindings: BTreeMap<(u32, u32), Binding>,
     pub push_constants: Option<usize>,

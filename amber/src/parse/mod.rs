@@ -8,7 +8,7 @@ mod shader;
 mod words;
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use lgc9_sim::Sampler;
@@ -45,7 +45,7 @@ struct Parser<'a> {
     samplers: IndexMap<String, Sampler>,
     /// Each struct's layout by `Packing`, or why it has none.
     structs: IndexMap<String, [Result<DataType, String>; 2]>,
-    /// Each file's text and first line.
+    /// Each file's text, and the script's lines before it.
     virtual_files: IndexMap<String, (String, usize)>,
     bytes_left: usize,
 }
@@ -103,9 +103,15 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// The path that the next word names.
+    fn peek_path(&self) -> PathBuf {
+        self.directory.join(self.words.peek().unwrap_or_default())
+    }
+
     /// Reads the file that the next word names.
     fn file(&mut self) -> Result<Vec<u8>, Cause> {
-        let path = self.directory.join(self.words.name()?);
+        let path = self.peek_path();
+        self.words.name()?;
         let mut bytes = Vec::new();
         std::fs::File::open(&path)
             .and_then(|file| file.take(self.bytes_left as u64 + 1).read_to_end(&mut bytes))

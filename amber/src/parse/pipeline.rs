@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use lgc9_sim::Viewport;
+use pal_metadata::ApiStage;
 
 use super::buffer::{MAX_MIP_LEVELS, element_count};
 use super::sampler::COMPARE_OPS;
@@ -66,9 +67,9 @@ impl Parser<'_> {
             }
             self.words.end_statement()?;
         }
-        let first_stage = if pipeline.is_compute { Stage::Compute } else { Stage::Vertex };
+        let first_stage = if pipeline.is_compute { ApiStage::Compute } else { ApiStage::Vertex };
         if !pipeline.shaders.contains_key(&first_stage) {
-            return Err(format!("pipeline '{name}' has no {} shader", STAGES[first_stage as usize].0).into());
+            return Err(format!("pipeline '{name}' has no {first_stage} shader").into());
         }
         if !pipeline.is_compute {
             self.size_targets(&mut pipeline)?;
@@ -115,8 +116,8 @@ impl Parser<'_> {
             }
         }
         let stage = stage.ok_or("a multi shader needs a TYPE")?;
-        if pipeline.is_compute != (stage == Stage::Compute) {
-            return Err(format!("this pipeline cannot have a {} shader", STAGES[stage as usize].0).into());
+        if pipeline.is_compute != (stage == ApiStage::Compute) {
+            return Err(format!("this pipeline cannot have a {stage} shader").into());
         }
         pipeline.shaders.insert(stage, attachment);
         Ok(())

@@ -64,7 +64,7 @@ impl<'a> Words<'a> {
         Ok((word != "END").then_some(word))
     }
 
-    /// The lines up to one that starts with `END`, and the number of the first.
+    /// The lines up to one that starts with `END`, and how many lines come before them.
     pub fn text_block(&mut self) -> Result<(String, usize), Cause> {
         self.end_statement()?;
         let opening_line = self.line;
@@ -72,7 +72,7 @@ impl<'a> Words<'a> {
         let mut text = String::new();
         while !self.rest.is_empty() {
             if self.rest.trim_start_matches([' ', '\t']).starts_with("END") && self.take("END") {
-                return Ok((text, opening_line + 1));
+                return Ok((text, opening_line));
             }
             text.extend([self.take_line().trim_end_matches('\r'), "\n"]);
         }

@@ -1,6 +1,8 @@
 //! `lgcrun`: runs AmberScript on the simulator.
 
 mod compile;
+mod shaders;
+mod state;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,6 +11,9 @@ use lgc9::{Backend, Chip};
 use lgc9_amber::{Compiler, Runner, Script};
 use lgc9_cli::{Failure, display_name, print_error, read_input, write_output, write_stdout};
 use lgc9_sim::{Options, Stage, Trace};
+
+use compile::Driver;
+use shaders::ScriptCompiler;
 
 const COMMAND: &str = "lgcrun";
 
@@ -19,9 +24,9 @@ struct Arguments {
     /// AmberScript files, or - for standard input
     #[arg(required = true, value_name = "SCRIPT.amber")]
     scripts: Vec<PathBuf>,
-    /// Take the shaders and the layout from this file
-    #[arg(long, value_name = "FILE.lgc", required = true)]
-    pipeline: PathBuf,
+    /// Take the shaders and the layout from this .lgc or .pipe file, not from the script
+    #[arg(long, value_name = "FILE")]
+    pipeline: Option<PathBuf>,
     /// Run this ELF, which was compiled from the -pipeline file
     #[arg(long, value_name = "FILE", requires = "pipeline")]
     elf: Option<PathBuf>,
@@ -63,12 +68,14 @@ fn main() -> ExitCode {
         if arguments.png.is_some() && arguments.scripts.len() > 1 {
             return Err("-png takes one script".into());
         }
-        let driver =
-            lgc9::Compiler::new(lgc9::Options { chip: arguments.mcpu, backend: arguments.backend, verify: true });
-        let compiler = compile::from_file(&driver, &arguments.pipeline, arguments.elf.as_deref(), arguments.separate)?;
+        let options = lgc9::Options { chip: arguments.mcpu, backend: arguments.backend, verify: true };
+        let driver = Driver { compiler: lgc9::Compiler::new(options), separate: arguments.separate };
+        let given = arguments.pipeline.as_ref().map(|path| driver.load(path, arguments.elf.as_deref())).transpose()?;
         let mut failed = 0;
         for path in &arguments.scripts {
-            let outcome = run_script(path, &compiler, &arguments).unwrap_or_else(|failure| {
+            let own = ScriptCompiler::new(&driver, path);
+            let compiler: &dyn Compiler = given.as_ref().map_or(&own, |given| given);
+            let outcome = run_script(path, compiler, &arguments).unwrap_or_else(|failure| {
                 print_error(COMMAND, failure);
                 Outcome::Stopped
             });
