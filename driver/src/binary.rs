@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lgc::{ApiStage, Error, HwStage, Result};
 use lgc9_codegen::Resources;
-use pal_metadata::PipelineElf;
+use pal_metadata::{FieldComments, PipelineElf};
 use serde::{Serialize, Serializer};
 
 /// A pipeline ELF: whole, for PAL to load, or a part to link. Clones share the bytes.
@@ -102,6 +102,6 @@ impl Binary {
 
     /// All of it as assembly, with its metadata.
     pub fn disassembly(&self) -> Result<String> {
-        lgc9_listing::listing(&self.parse()?).map_err(Error::invalid)
+        lgc9_listing::listing(&self.parse()?, FieldComments::Hidden).map_err(Error::invalid)
     }
 }

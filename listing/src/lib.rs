@@ -2,12 +2,12 @@
 
 mod code;
 
-use pal_metadata::{Data, Error, FUNCTION_ALIGNMENT_BYTES, PipelineElf, Result};
+use pal_metadata::{Data, Error, FUNCTION_ALIGNMENT_BYTES, FieldComments, PipelineElf, Result};
 
 const DATA_BYTES_PER_LINE: usize = 16;
 
-/// The functions, the read-only data, then the metadata with named registers and fields.
-pub fn listing(elf: &PipelineElf) -> Result<String> {
+/// The functions, the read-only data, then the metadata with named registers.
+pub fn listing(elf: &PipelineElf, fields: FieldComments) -> Result<String> {
     let mut text = format!("\t; {}\n\t.text\n", elf.chip.isa_name());
     for index in 0..elf.functions.len() {
         text += &function_listing(elf, index)?;
@@ -16,7 +16,7 @@ pub fn listing(elf: &PipelineElf) -> Result<String> {
         text += "\t.section\t.rodata\n";
         text.extend(elf.data.iter().map(data));
     }
-    Ok(text + &elf.metadata.to_directive()?)
+    Ok(text + &elf.metadata.to_directive(fields)?)
 }
 
 /// One of the ELF's functions, by its index.

@@ -25,8 +25,8 @@ mod user_data;
 pub use chip::Chip;
 pub use elf::{Data, FUNCTION_ALIGNMENT_BYTES, Function, PipelineElf, Relocation, RelocationKind, Symbol};
 pub use note::{
-    CacheInfo, ColorExport, HardwareStage, Hash128, Metadata, OtherKeys, PartInfo, Pipeline, PipelineType, Shader,
-    VertexInput,
+    CacheInfo, ColorExport, FieldComments, HardwareStage, Hash128, Metadata, OtherKeys, PartInfo, Pipeline,
+    PipelineType, Shader, VertexInput,
 };
 pub use registers::Registers;
 pub use rmpv::Value;

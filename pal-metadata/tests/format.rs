@@ -38,7 +38,7 @@ fn an_elf_reads_back_as_written() {
 
 #[test]
 fn yaml_has_llvms_layout() {
-    let text = sample().metadata.to_directive().unwrap();
+    let text = sample().metadata.to_directive(pal_metadata::FieldComments::Shown).unwrap();
     for line in [
         "amdpal.pipelines:\n  - .future:\n      - true\n      - !str '52.2'\n",
         "      - !str \"a\\U0000000a\\\"b\\\"; c\"\n",

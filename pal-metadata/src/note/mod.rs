@@ -6,6 +6,7 @@ mod yaml;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+pub use yaml::FieldComments;
 
 use crate::{ApiStage, Error, HwStage, Registers, Result, Value};
 

@@ -12,15 +12,23 @@ const KEY_WIDTH: usize = 16;
 
 const END_DIRECTIVE: &str = ".end_amdgpu_pal_metadata";
 
+/// Whether each register's fields follow its value, in an assembler comment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldComments {
+    Shown,
+    /// As LLPC prints it, for tests that match to the end of the line.
+    Hidden,
+}
+
 impl Metadata {
     /// The text between `.amdgpu_pal_metadata` and `.end_amdgpu_pal_metadata`, as LLVM prints it.
     pub fn to_yaml(&self) -> Result<String> {
         self.print(false)
     }
 
-    /// The whole directive, with each register's fields in an assembler comment.
-    pub fn to_directive(&self) -> Result<String> {
-        Ok(format!("\t.amdgpu_pal_metadata\n{}\t{END_DIRECTIVE}\n", self.print(true)?))
+    /// The whole directive.
+    pub fn to_directive(&self, fields: FieldComments) -> Result<String> {
+        Ok(format!("\t.amdgpu_pal_metadata\n{}\t{END_DIRECTIVE}\n", self.print(fields == FieldComments::Shown)?))
     }
 
     fn print(&self, with_fields: bool) -> Result<String> {
