@@ -4,13 +4,15 @@ CARGO ?= cargo
 # The dev profile runs the IR verifier after every pass. PROFILE=release is what users get.
 PROFILE ?= dev
 SUITE ?= ../shared
+PIPELINES ?= $(SUITE)/shaderdb
+PREFIX ?= /usr/local
 LLVM_BIN ?= /usr/lib/llvm-22/bin
 BIN := $(or $(CARGO_TARGET_DIR),target)/$(patsubst dev,debug,$(PROFILE))
 
 export LLVM_BIN
 export PATH := $(PATH):$(LLVM_BIN)
 
-.PHONY: build setup demo test unit lit lint conformance help
+.PHONY: build setup demo test unit lit test-c header install dist test-dist bench-library lint conformance help
 # Each target runs cargo or uses every core.
 .NOTPARALLEL:
 
@@ -25,13 +27,33 @@ demo: build ## Compile the shaders in demo/, show their statistics, and draw wit
 	$(BIN)/lgcrun -png $(BIN)/wheel.png demo/wheel.amber
 	@echo "The picture is $(BIN)/wheel.png"
 
-test: unit lit ## Run the project's own tests
+test: unit lit test-c ## Run the project's own tests
 
 unit: setup ## Run the Rust tests
 	$(CARGO) test --workspace --profile $(PROFILE) --quiet
 
 lit: build ## Run the lit tests and execution cases, or those that match FILTER
 	$(LLVM_BIN)/lit -sv --param bin=$(BIN) --param llvm=$(LLVM_BIN) $(if $(FILTER),--filter '$(FILTER)') lit tests/exec
+
+test-c: build ## Install the shared C library under target/, and test it there
+	CARGO="$(CARGO)" PROFILE=$(PROFILE) SHARED_ONLY=1 scripts/install $(BIN)/stage
+	driver/c/tests/run $(BIN)/stage
+
+header: ## Generate lgc9.h again
+	LGC9_WRITE_HEADER=1 $(CARGO) test -p lgc9-c --test header --quiet
+
+install: setup ## Install the commands and the C library in PREFIX
+	CARGO="$(CARGO)" PROFILE=release scripts/install "$(PREFIX)"
+
+dist: setup ## Pack the same files, with the manual, as target/dist/lgc9-VERSION-MACHINE.tar.gz
+	CARGO="$(CARGO)" PROFILE=release scripts/dist
+
+test-dist: dist ## Unpack that archive elsewhere, and test its commands and both libraries
+	unpacked=$$(mktemp -d) && trap 'rm -rf "$$unpacked"' EXIT && \
+	  tar -C "$$unpacked" --strip-components=1 -xf $(dir $(BIN))dist/lgc9-*.tar.gz && driver/c/tests/run "$$unpacked"
+
+bench-library: setup ## Measure the phases, the cache, linking, threads and memory on the .lgc files in PIPELINES
+	$(CARGO) bench -p lgc9 --bench library -- $(abspath $(PIPELINES))
 
 lint: setup ## Check formatting and clippy's lints
 	$(CARGO) fmt --all --check

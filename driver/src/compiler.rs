@@ -108,8 +108,8 @@ impl Lowered {
     }
 }
 
-/// A fault of ours must fail one compile, and not the process that the driver is in.
-pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+/// Turns a panic into an error: a fault of ours must fail one compile, and not the process that the driver is in.
+pub fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(Error::internal(message.unwrap_or("the compiler panicked")))

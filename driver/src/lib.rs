@@ -1,6 +1,29 @@
 //! A Vulkan pipeline compiler for AMD GFX9.
 //!
-//! A [`Compiler`] turns an [`Input`] into a [`Binary`], the ELF file that PAL loads.
+//! A [`Compiler`] turns an [`Input`] into a [`Binary`], the ELF file that PAL loads. Nothing here prints, exits or lets a
+//! panic out.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Compile SPIR-V | [`ShaderModule`], [`SpirvPipeline`], and [`state`] or Vulkan's structs in `vulkan` |
+//! | Compile a `.lgc` file | [`lgc_modules`] |
+//! | Compile ahead of time, and link at draw time | [`Part`], [`Compiler::link`] |
+//! | Reuse results | [`Cache`] |
+//! | Show statistics and code | [`Binary::executables`], [`Binary::disassembly_of`] |
+//!
+//! ```no_run
+//! use lgc9::state::{Layout, PipelineState};
+//! use lgc9::{ApiStage, Cache, CacheOptions, Compiler, ShaderModule, ShaderStage, SpirvPipeline};
+//!
+//! let compiler = Compiler::default().with_cache(Cache::open(CacheOptions::default())?);
+//! let module = ShaderModule::new(&std::fs::read("shader.spv")?)?;
+//! let binary = compiler.compile(&SpirvPipeline {
+//!     stages: vec![ShaderStage::new(ApiStage::Compute, &module)],
+//!     state: PipelineState { layout: Some(Layout::default()), ..PipelineState::default() },
+//! })?;
+//! println!("{} VGPRs", binary.executables()?[0].vgprs);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 #![warn(missing_docs)]
 
 mod binary;
@@ -10,10 +33,12 @@ mod input;
 mod link;
 pub mod source;
 mod spirv;
+#[cfg(feature = "vulkan")]
+pub mod vulkan;
 
 pub use binary::{Binary, Executable};
 pub use cache::{Cache, CacheCounts, CacheOptions};
-pub use compiler::{Compiler, Lowered, Options};
+pub use compiler::{Compiler, Lowered, Options, contained};
 pub use input::{Input, LgcModule, Pipeline, lgc_modules};
 pub use lgc::{ApiStage, Bytes, Dwords, Error, ErrorKind, HwStage, Result, state};
 pub use lgc9_codegen::Backend;
