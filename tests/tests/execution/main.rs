@@ -6,4 +6,5 @@ mod built_ins;
 mod geometry;
 mod tessellation;
 mod user_data;
+mod random;
 mod varyings;

@@ -1,0 +1,77 @@
+//! Random compute shaders must give the same results from every back end, and under different noise and wave orders.
+//!
+//! `LGC9_RANDOM_SEEDS=FIRST..END` runs other programs. Each one that fails is saved as `target/tmp/random-SEED.spv`.
+
+mod expression;
+mod program;
+mod statement;
+mod writer;
+
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use lgc9::state::{Descriptor, DescriptorKind, Layout, Node, NodeKind, PipelineState};
+use lgc9::{ApiStage, Backend, Dwords, ShaderModule, ShaderStage, SpirvPipeline};
+use lgc9_tests::{BACKENDS, Gpu};
+use program::{GROUPS, INPUT_DWORDS, Program, generate};
+
+const DEFAULT_SEEDS: Range<u64> = 0..200;
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("LGC9_RANDOM_SEEDS") else { return DEFAULT_SEEDS };
+    let (first, end) = range.split_once("..").expect("LGC9_RANDOM_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+fn pipeline(program: &Program) -> SpirvPipeline {
+    let buffer = |binding| {
+        let kind = NodeKind::Descriptor(Descriptor::new(DescriptorKind::Buffer, 0, binding));
+        Node { offset: Dwords(4 * binding), size: Dwords(4), kind }
+    };
+    let table = Node { offset: Dwords(0), size: Dwords(1), kind: NodeKind::Table(vec![buffer(0), buffer(1)]) };
+    SpirvPipeline {
+        stages: vec![ShaderStage::new(ApiStage::Compute, &ShaderModule::new(&program.spirv).unwrap())],
+        state: PipelineState { layout: Some(Layout { nodes: vec![table] }), ..PipelineState::default() },
+    }
+}
+
+/// The output of two runs that differ in the simulator's seed.
+fn run(backend: Backend, program: &Program, seed: u64) -> [Vec<u32>; 2] {
+    let mut gpu = Gpu::new(backend);
+    let loaded = gpu.compile(&pipeline(program));
+    let mut random = fastrand::Rng::with_seed(seed);
+    gpu.bind_buffer(0, &Vec::from_iter((0..INPUT_DWORDS).map(|_| random.u32(..))));
+    [(); 2].map(|()| {
+        gpu.device.options.seed = random.u64(..);
+        let output = gpu.bind_buffer(1, &vec![0; program.output_dwords as usize]);
+        gpu.dispatch(&loaded, [GROUPS, 1, 1]);
+        gpu.dwords(output)
+    })
+}
+
+fn check(program: &Program, seed: u64) {
+    let runs: Vec<_> =
+        BACKENDS.iter().flat_map(|&backend| run(backend, program, seed).map(|output| (backend, output))).collect();
+    let (reference, expected) = &runs[0];
+    for (backend, output) in &runs {
+        if let Some(at) = output.iter().zip(expected).position(|(a, b)| a != b) {
+            panic!("dword {at} is {:#x} from {backend:?}, and {:#x} from {reference:?}", output[at], expected[at]);
+        }
+    }
+}
+
+#[test]
+fn random_shaders_give_one_result() {
+    let fails = |&seed: &u64| {
+        let program = generate(seed);
+        let failed = catch_unwind(AssertUnwindSafe(|| check(&program, seed))).is_err();
+        if failed {
+            let path = format!("{}/random-{seed}.spv", env!("CARGO_TARGET_TMPDIR"));
+            std::fs::write(&path, &program.spirv).unwrap();
+            eprintln!("that was {path}");
+        }
+        failed
+    };
+    let failures: Vec<_> = seeds().filter(fails).collect();
+    assert!(failures.is_empty(), "{} seeds failed: {failures:?}", failures.len());
+}
