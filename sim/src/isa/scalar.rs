@@ -160,9 +160,9 @@ fn decode_special(words: &mut Words, encoding: &str, opcode: u32) -> Decoded<Con
     Ok(Control { name, action })
 }
 
-const MAX_VM_COUNT: u32 = 63;
-const MAX_EXPORT_COUNT: u32 = 7;
-const MAX_LGKM_COUNT: u32 = 15;
+pub const MAX_VM_COUNT: u32 = 63;
+pub const MAX_EXPORT_COUNT: u32 = 7;
+pub const MAX_LGKM_COUNT: u32 = 15;
 
 fn decode_program_control(word: u32) -> Decoded<Control> {
     let branch = |condition| Action::Branch { condition, dwords: word as i16 };

@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::FaultKind;
 use crate::isa::lds::LdsAction;
 use crate::isa::operand::{FIRST_VGPR, Regs};
-use crate::isa::scalar::WaitCounts;
+use crate::isa::scalar::{MAX_EXPORT_COUNT, MAX_LGKM_COUNT, MAX_VM_COUNT, WaitCounts};
 use crate::isa::vector::Variant;
 use crate::isa::vector_ops::Form;
 use crate::isa::{Instruction, Op};
@@ -31,6 +31,16 @@ impl Queue {
             Op::ScalarLoad(_) => Some(Self::Scalar),
             Op::Export(_) => Some(Self::Export),
             _ => None,
+        }
+    }
+
+    /// A counter cannot overflow: a wave stalls until there is room. So enough later operations prove one complete.
+    fn capacity(self) -> Option<u32> {
+        match self {
+            Self::Memory => Some(MAX_VM_COUNT),
+            Self::Lds => Some(MAX_LGKM_COUNT),
+            Self::Export => Some(MAX_EXPORT_COUNT),
+            Self::Scalar => None,
         }
     }
 
@@ -85,7 +95,11 @@ impl Counters {
             instruction.effects.writes.iter().try_for_each(|&regs| self.check(regs, lanes, in_order, "written"))?;
         }
         if let Some(queue) = queue {
-            self.issued[queue as usize] += 1;
+            let index = queue as usize;
+            self.issued[index] += 1;
+            if let Some(capacity) = queue.capacity() {
+                self.complete[index] = self.complete[index].max(self.issued[index].saturating_sub(capacity.into()));
+            }
         }
         Ok(())
     }

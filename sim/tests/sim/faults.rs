@@ -20,7 +20,7 @@ fn check(kind: FaultKind, program: &str, bad: &str, good: &str) {
 
 #[test]
 fn results_need_their_waits() {
-    let check = |program, bad, good| check(FaultKind::MissingWait, program, bad, good);
+    let check = |program: &str, bad: &str, good: &str| check(FaultKind::MissingWait, program, bad, good);
     let two_loads = "buffer_load_dword v1, off, s[0:3], 0; buffer_load_dword v2, off, s[0:3], 0; {}; v_mov_b32 v3, v1";
     check(two_loads, "s_waitcnt vmcnt(2)", "s_waitcnt vmcnt(1)");
     check("buffer_load_dword v1, off, s[0:3], 0; {}; v_mov_b32 v1, 0", "s_waitcnt lgkmcnt(0)", "s_waitcnt vmcnt(0)");
@@ -32,6 +32,8 @@ fn results_need_their_waits() {
         "s_waitcnt 0",
     );
     check("ds_write_b8 v0, v0; {}; s_barrier", "s_nop 0", "s_waitcnt lgkmcnt(0)");
+    let stores = [62, 63].map(|count| "buffer_store_dword v0, off, s[0:3], 0;".repeat(count));
+    check("buffer_load_dword v1, off, s[0:3], 0; {} v_mov_b32 v2, v1", &stores[0], &stores[1]);
     let other_lanes = "s_mov_b64 exec, 1; ds_read_b32 v1, v0; s_mov_b64 exec, {}; v_mov_b32 v1, 0";
     check(other_lanes, "3", "2");
 }
