@@ -3,8 +3,9 @@
 
 mod arithmetic;
 mod built_ins;
+mod damage;
 mod geometry;
+mod random;
 mod tessellation;
 mod user_data;
-mod random;
 mod varyings;
