@@ -3,7 +3,7 @@ from pathlib import Path
 
 import lit.formats
 
-BACKENDS = ["llvm"]
+BACKENDS = ["llvm", "native"]
 
 here = Path(__file__).resolve().parent
 lit_config.load_config(config, str(here.parent.parent / "lit" / "lit.cfg.py"))

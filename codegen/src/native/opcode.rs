@@ -48,7 +48,7 @@ macro_rules! opcodes {
     ($($format:ident { $($(#[$doc:meta])* $name:ident = $code:literal),+ $(,)? })+) => {
         $($($(#[$doc])* pub const $name: Opcode = Opcode { format: Format::$format, code: $code };)+)+
 
-        #[cfg(all(test, feature = "llvm"))]
+        #[cfg(test)]
         pub const NAMED: &[(&str, Opcode)] = &[$($((stringify!($name), $name),)+)+];
     };
 }

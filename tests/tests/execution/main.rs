@@ -5,6 +5,7 @@ mod arithmetic;
 mod built_ins;
 mod damage;
 mod geometry;
+mod graphs;
 mod random;
 mod tessellation;
 mod user_data;

@@ -2,6 +2,8 @@
 
 mod branches;
 mod encode;
+#[cfg(test)]
+mod encode_tests;
 mod lower;
 mod wait_states;
 mod waits;

@@ -1,13 +1,13 @@
 //! Chooses the loops to unroll completely: innermost ones with one exit, a known trip count and little code.
 
-use lgc::ir::{Block, Builder, Effect, Function, LoopHint, Op, Space, Terminator, Value};
+use lgc::ir::{Block, Builder, Convert, Effect, Function, LoopHint, Op, Space, Terminator, Value};
 use lgc::state::ShaderOptions;
 use smallvec::SmallVec;
 
 use crate::native::flow::{Flow, Position, Role};
 
 /// The most instructions that a loop may become.
-const DEFAULT_BUDGET: usize = 160;
+const DEFAULT_BUDGET: usize = 96;
 /// Where the author asks for it, or where it may move an array from scratch into registers.
 const GENEROUS_BUDGET: usize = 2400;
 const MAX_TRIPS: usize = 256;
@@ -20,16 +20,35 @@ pub fn plan(function: &Function, flow: &Flow, options: &ShaderOptions) -> Vec<us
     if options.disable_unroll || options.force_unroll_count.is_some_and(|count| count.get() == 1) {
         return plan;
     }
-    let mut folder = None;
+    let (mut folder, mut constants) = (None, vec![false; function.value_count()]);
     for node in &flow.nodes {
         if let Role::Preheader(header) = node.role
-            && let Some(candidate) = Candidate::of(function, flow, header, options)
+            && let Some(candidate) = Candidate::of(function, flow, header, options, &mut constants)
         {
             let folder = folder.get_or_insert_with(|| Builder::new(function.float_controls()));
             plan[header.index()] = candidate.trips(folder).map_or(0, |trips| trips + 1);
         }
     }
     plan
+}
+
+/// Whether the copies of a loop's value are likely to take no code. It marks in `constants` those that become one.
+fn folds_away(function: &Function, value: Value, header: Block, constants: &mut [bool]) -> bool {
+    let (inst, operands) = (function.inst(value), function.operands(value));
+    let is_literal = |value: &Value| function.as_constant(*value).is_some();
+    let is_constant =
+        |value: &Value| is_literal(value) || (constants[value.index()] && function.inst(*value).block >= header);
+    let (becomes_constant, is_free) = match (inst.op, operands) {
+        (Op::Phi, [first, next]) if inst.block == header => (
+            is_literal(first) && matches!(function.operands(*next), [old, step] if *old == value && is_literal(step)),
+            true,
+        ),
+        (Op::Phi | Op::Extract(_) | Op::Convert(Convert::Bitcast), _) => (false, true),
+        (Op::Select, [condition, ..]) => (operands.iter().all(is_constant), is_constant(condition)),
+        (op, _) => (op.effect() == Effect::Pure && operands.iter().all(is_constant), false),
+    };
+    constants[value.index()] = becomes_constant;
+    becomes_constant || is_free
 }
 
 struct Candidate<'a> {
@@ -44,14 +63,19 @@ struct Candidate<'a> {
 type Counters = SmallVec<[(Value, Value); 4]>;
 
 impl<'a> Candidate<'a> {
-    fn of(function: &'a Function, flow: &Flow, header: Block, options: &ShaderOptions) -> Option<Self> {
+    fn of(
+        function: &'a Function,
+        flow: &Flow,
+        header: Block,
+        options: &ShaderOptions,
+        constants: &mut [bool],
+    ) -> Option<Self> {
         let first = flow.position(header);
         let latch = flow.after_subtree(first) - 1;
         let (mut size, mut indexes_private, mut exit) = (0, false, None);
         for node in first..latch {
             let Role::Block(block) = flow.nodes[node].role else { return None };
-            size +=
-                function.values(block).filter(|&value| !matches!(function.op(value), Op::Phi | Op::Extract(_))).count();
+            size += function.values(block).filter(|&value| !folds_away(function, value, header, constants)).count();
             indexes_private |= function.values(block).any(|value| {
                 matches!(function.op(value), Op::Load(memory) | Op::Store(memory) if memory.space == Space::Private)
             });

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{is_boundary, is_free, reorder};
 use crate::native::liveness::{Liveness, Point};
 use crate::native::mir::{Bank, Flags, Inst, Kind, Program};
+use crate::native::opcode::S_GETPC_B64;
 
 /// The stretch of code that an instruction is in, counted in two ways.
 #[derive(Clone, Copy, Default)]
@@ -100,7 +101,9 @@ impl Sinker<'_> {
     fn should_sink(&self, index: usize, to: Stretch) -> bool {
         let (inst, from) = (&self.insts[index], self.stretches[index]);
         let minds_effects = inst.has(Flags::CROSS_LANE) || (inst.op.format.is_memory() && !inst.has(Flags::INVARIANT));
-        if self.is_placed[index]
+        // Its unused low half must be written before the pointer that takes its place.
+        if inst.op == S_GETPC_B64
+            || self.is_placed[index]
             || from.lanes != to.lanes
             || (minds_effects && from.effects != to.effects)
             || !is_free(self.insts, index, &self.liveness.writes)

@@ -4,7 +4,7 @@ use lgc::ir::{Binary, Compare, Op, Type, Value};
 
 use super::Selector;
 use super::float::by_type;
-use crate::native::mir::{Bank, Flags, Inst, Operand};
+use crate::native::mir::{Bank, Constraint, Flags, Inst, Operand};
 use crate::native::opcode::*;
 use crate::native::uniformity::Class;
 
@@ -137,9 +137,15 @@ impl Selector<'_> {
         self.salu(ops[usize::from(is_inverted)], 2, &sources)
     }
 
+    fn selector_mask(&mut self, mask: Operand) -> Operand {
+        let mask = self.sgpr(mask);
+        self.program.tuples[mask.dwords()].iter_mut().for_each(|tuple| tuple.constraint = Constraint::PrefersVcc);
+        mask
+    }
+
     /// One dword for each lane.
     pub(super) fn choose(&mut self, mask: Operand, yes: Operand, no: Operand) -> Operand {
-        let mask = self.sgpr(mask);
+        let mask = self.selector_mask(mask);
         self.valu(V_CNDMASK_B32, &[no, yes, mask])
     }
 
@@ -171,7 +177,7 @@ impl Selector<'_> {
         }
         // The short encoding takes an inline constant only for the lanes whose bit is clear.
         let (mask, is_inverted) = self.lane_mask(condition, yes[0].inline_code().is_some() && no[0].is_vgpr());
-        let (mask, result) = (self.sgpr(mask), self.new_register(Bank::Vector, yes.len() as u8));
+        let (mask, result) = (self.selector_mask(mask), self.new_register(Bank::Vector, yes.len() as u8));
         for (index, (&yes, &no)) in pairs {
             let sources = if is_inverted { [yes, no, mask] } else { [no, yes, mask] };
             self.push_valu(Inst::new(V_CNDMASK_B32, result.dword(index), &sources));

@@ -146,6 +146,9 @@ impl Builder {
                 let flags = self.flags_for(op, ty);
                 self.reuse_or_append(op, ty, width, flags, operands)
             }),
+            Effect::Reads if matches!(op, Op::Dpp(_) | Op::WholeQuad) => {
+                self.reuse_or_append(op, ty, width, FloatFlags::empty(), operands)
+            }
             Effect::Reads | Effect::Writes => self
                 .simplify_impure(op, operands)
                 .unwrap_or_else(|| self.draft.append(op, ty, width, self.flags_for(op, ty), self.current, operands)),
@@ -176,7 +179,11 @@ impl Builder {
         let entry = self.reusable.entry(spread(hash), is_equal, |&(_, hash)| spread(hash));
         if let Entry::Occupied(found) = &entry {
             let (value, _) = *found.get();
-            if control::dominates(&self.open, draft.insts[value.index()].block, self.current) {
+            let home = draft.insts[value.index()].block;
+            // What reads other lanes depends on which are active, and so on its block.
+            if home == self.current
+                || (op.effect() <= Effect::Pure && control::dominates(&self.open, home, self.current))
+            {
                 return value;
             }
         }
