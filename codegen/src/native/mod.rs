@@ -6,7 +6,6 @@ mod finish;
 mod flow;
 mod limits;
 mod liveness;
-mod loops;
 mod mir;
 mod opcode;
 mod prepare;
@@ -16,7 +15,7 @@ mod select;
 mod uniformity;
 
 use lgc::Result;
-use lgc::ir::HwShader;
+use lgc::ir::{HwShader, loops};
 
 use self::flow::Flow;
 use self::liveness::Liveness;

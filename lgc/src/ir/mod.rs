@@ -10,6 +10,7 @@ mod build;
 mod cfg;
 mod finish;
 mod function;
+pub mod loops;
 mod op;
 mod print;
 mod promote_private;

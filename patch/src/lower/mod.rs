@@ -15,6 +15,7 @@ mod wave;
 
 use std::collections::BTreeMap;
 
+use lgc::ir::loops::Loops;
 use lgc::ir::{
     Builder, BuiltIn, Convert, Function, Image, ImageArgs, ImageDim, ImageFlags, Op, Ordering, Scope, Shader, Slot,
     Type, Value,
@@ -41,6 +42,7 @@ struct Lowering<'a> {
     wave: Wave<'a>,
     shader: &'a Shader,
     used_components: Vec<u32>,
+    mixes_iterations: Vec<bool>,
     resources: Resources<'a>,
     system: SystemValues<'a>,
     patches: Patches<'a>,
@@ -60,6 +62,7 @@ fn inline_shader(b: &mut Builder, wave: Wave, shader: &Shader) -> Result<Outputs
         wave,
         shader,
         used_components: shader.function.used_components(),
+        mixes_iterations: mixes_iterations(&shader.function),
         resources: Resources::new(wave),
         system,
         patches: Patches::new(system),
@@ -73,6 +76,20 @@ fn inline_shader(b: &mut Builder, wave: Wave, shader: &Shader) -> Result<Outputs
     Ok(lowering.outputs)
 }
 
+/// For each block, whether lanes may run it together that have left a loop in different iterations.
+///
+/// The source's promise that a descriptor is uniform holds for each iteration alone in the code before a `break`, which
+/// we cannot tell from the code after the loop. So there a back end must prove it, or loop over the descriptors.
+fn mixes_iterations(function: &Function) -> Vec<bool> {
+    let (loops, mut headers) = (Loops::find(function), 0);
+    let has_left_a_loop = |block| {
+        let Some(loops) = &loops else { return true };
+        headers += usize::from(loops.is_header(block));
+        headers > loops.around(block).count()
+    };
+    function.blocks().map(has_left_a_loop).collect()
+}
+
 /// A barrier that also makes the workgroup's writes visible.
 fn synchronize_workgroup(b: &mut Builder) {
     b.effect(Op::Fence(Ordering::Release, Scope::Workgroup), &[]);
@@ -84,6 +101,7 @@ impl Lowering<'_> {
     fn replace(&mut self, b: &mut Builder, old: Value, operands: &[Value]) -> Result<Option<Value>> {
         let (function, stage) = (&self.shader.function, self.shader.stage);
         let (inst, used) = (function.inst(old), self.used_components[old.index()]);
+        let may_differ = self.mixes_iterations[inst.block.index()];
         let value = match (inst.op, operands) {
             (Op::Input(_), _) => self.read_input(b, old, operands)?,
             (Op::ReadOutput(_), _) => {
@@ -91,7 +109,7 @@ impl Lowering<'_> {
             }
             (Op::BufferDescriptor { binding, non_uniform, .. }, &[index]) => {
                 let constant_index = function.as_constant(function.operands(old)[0]);
-                let index = if non_uniform { index } else { b.read_first_lane(index) };
+                let index = if non_uniform || may_differ { index } else { b.read_first_lane(index) };
                 self.resources.buffer_descriptor(b, binding, index, constant_index)?
             }
             (Op::DescriptorBase(..) | Op::PushConstantsBase, _) => self.resources.address(b, inst.op)?,
@@ -108,7 +126,10 @@ impl Lowering<'_> {
             (Op::Atomic(memory, op), &[base, offset, data, comparand]) => {
                 ops::memory::atomic(b, memory, op, [base, offset], data, comparand)
             }
-            (Op::Image(image), _) => {
+            (Op::Image(mut image), _) => {
+                if may_differ {
+                    image.flags |= ImageFlags::NON_UNIFORM_IMAGE | ImageFlags::NON_UNIFORM_SAMPLER;
+                }
                 let (image, args) = self.place_attachment(b, image, ImageArgs::from_operands(operands))?;
                 let lowered = ops::image::lower(b, image, inst, args, used, self.wave.plan.state)?;
                 self.residency.insert(old, lowered.residency);

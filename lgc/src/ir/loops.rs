@@ -1,6 +1,6 @@
 //! Finds the natural loops of a function.
 
-use lgc::ir::{Block, Function};
+use super::{Block, Function};
 
 /// Each loop is named by its header.
 pub struct Loops {
