@@ -53,7 +53,7 @@ test-dist: dist ## Unpack that archive elsewhere, and test its commands and both
 	  tar -C "$$unpacked" --strip-components=1 -xf $(dir $(BIN))dist/lgc9-*.tar.gz && driver/c/tests/run "$$unpacked"
 
 bench-library: setup ## Measure the phases, the cache, linking, threads and memory on the .lgc files in PIPELINES
-	$(CARGO) bench -p lgc9 --bench library -- $(abspath $(PIPELINES))
+	$(CARGO) bench --workspace --bench library -- $(abspath $(PIPELINES))
 
 lint: setup ## Check formatting and clippy's lints
 	$(CARGO) fmt --all --check

@@ -9,9 +9,10 @@ mod uniform;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
+use lgc::ir::loops::latches;
 use lgc::ir::{Function, HwShader, Op};
 use lgc::{Bytes, Error, Result};
-use pal_metadata::PipelineElf;
+use pal_metadata::{PipelineElf, Symbol};
 
 use crate::{MachineCode, Resources, Target};
 
@@ -26,7 +27,7 @@ const UNROLL: &str = "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-ver
 fn passes(function: &Function) -> String {
     let has_arrays = function.floating_values().any(|value| matches!(function.op(value), Op::PrivateBase(_)));
     let has_branches = function.blocks().len() > 1;
-    let has_loops = function.blocks().any(|block| function.predecessors(block).last() >= Some(&block));
+    let has_loops = function.blocks().any(|block| !latches(function, block).is_empty());
     let steps = [
         (has_arrays, "sroa"),
         (true, COMBINE),
@@ -71,7 +72,7 @@ pub(crate) fn compile(shader: &HwShader, target: Target) -> Result<MachineCode> 
     let stage = elf.metadata.pipeline.stage_mut(shader.stage);
     let resources =
         Resources { vgprs: stage.vgpr_count, sgprs: stage.sgpr_count, scratch: Bytes(stage.scratch_memory_size) };
-    let is_used = !function.relocations.is_empty();
+    let is_used = function.relocations.iter().any(|relocation| matches!(relocation.symbol, Symbol::Data(_)));
     let data = elf.data.into_iter().filter(|_| is_used).map(|data| data.bytes).collect();
     Ok(MachineCode { code: function.code, data, relocations: function.relocations, resources })
 }

@@ -1,5 +1,7 @@
 //! The function's contract with the hardware: its registers, its attributes and its constant data.
 
+use std::num::NonZeroU32;
+
 use lgc::ir::{Denormals, FloatControls, HwShader, Op, Type, Value};
 use lgc::{Error, HwStage, Result};
 
@@ -9,6 +11,9 @@ use crate::llvm::sys::{AddressSpace, CallingConvention, Module, Opcode, Ty, Val}
 const WAVE_SIZE: u32 = 64;
 const SIMDS_PER_CU: u32 = 4;
 const MAX_WAVES_PER_SIMD: u32 = 10;
+
+/// In about instructions, of a loop once it is unrolled. Shaders gain more from it than LLVM's default allows for.
+const UNROLL_THRESHOLD: Option<NonZeroU32> = NonZeroU32::new(700);
 
 /// The operand of `s_setreg` for the low 8 bits of `MODE`: the register's number, and the size less one.
 const FLOAT_MODE_BITS: u32 = 1 | 7 << 11;
@@ -107,7 +112,7 @@ fn set_attributes(m: &Module, function: Val, shader: &HwShader) {
     let limits = [
         ("amdgpu-num-vgpr", options.vgpr_limit),
         ("amdgpu-num-sgpr", options.sgpr_limit),
-        ("amdgpu-unroll-threshold", options.unroll_threshold),
+        ("amdgpu-unroll-threshold", options.unroll_threshold.or(UNROLL_THRESHOLD)),
     ];
     for (key, limit) in limits {
         if let Some(limit) = limit {
