@@ -76,9 +76,12 @@ impl<'m> Instruction<'m> {
         (String::from_utf8_lossy(&bytes).into_owned(), self.rest(index + bytes.len() / 4 + 1))
     }
 
-    /// Names the instruction in an error, by the offset that `spirv-dis --offsets` shows.
+    /// Names the instruction in an error, by the offset that `spirv-dis --offsets` shows, unless it names one already.
     #[cold]
     pub fn blame(&self, error: Error) -> Error {
+        if error.offset().is_some() {
+            return error;
+        }
         error.at(format_args!("Op{:?} at byte {:#x}", self.op, self.start * 4)).at_offset(self.start * 4)
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Function {
     /// In the module's order, which is what a [`Block`] indexes here.
     pub blocks: Vec<SourceBlock>,
     labels: FxHashMap<Id, Block>,
+    /// Where each phi is.
+    pub phis: Vec<usize>,
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
     /// Whether a loop has several entries.
@@ -79,6 +81,7 @@ impl FunctionReader {
             (op, Some(block)) => {
                 block.only_kills = false;
                 match op {
+                    Op::Phi => function.phis.push(inst.start),
                     Op::LoopMerge => block.hint = loop_hint(inst)?,
                     Op::Branch | Op::BranchConditional | Op::Switch => self.end_block(inst),
                     Op::Return | Op::ReturnValue | Op::Unreachable => self.end_block(inst),

@@ -78,13 +78,11 @@ impl SourcePipeline {
         shaders.sort_by_key(|shader| shader.stage.stage);
         for [first, second] in shaders.array_windows() {
             let (stage, next) = (first.stage.stage, second.stage.stage);
-            let fault = match () {
-                () if stage == next => format!("a second {stage} shader"),
-                () if next == ApiStage::Compute => format!("a compute shader, besides a {stage} shader"),
-                () => continue,
-            };
-            return Err(Error::invalid(format_args!("{fault} in {}: a pipeline cannot have both", first.name()))
-                .at(second.name()));
+            if stage == next || next == ApiStage::Compute {
+                let fault =
+                    format!("a pipeline cannot have this {next} shader and the {stage} shader of {}", first.name());
+                return Err(Error::invalid(fault).at(second.name()));
+            }
         }
         if shaders.is_empty() { Err(Error::invalid("the pipeline has no shaders")) } else { Ok(shaders) }
     }

@@ -1,5 +1,7 @@
 //! Blocks, branches, phis and calls.
 
+use std::collections::BTreeMap;
+
 use lgc::ir::{self, Block, Compare, Value};
 use lgc::{ApiStage, Error, Result};
 use smallvec::SmallVec;
@@ -21,6 +23,8 @@ struct Frame<'m> {
     blocks: Vec<BlockState>,
     /// The phis of loop headers, each with its source block. They get their inputs at the end.
     open_phis: Vec<(Block, Instruction<'m>, Operand)>,
+    /// The pointers that phis take, by the source block that they come from. That block must turn them into scalars.
+    phi_pointers: BTreeMap<(Block, Id), Option<Operand>>,
     /// Where returns go, and the block and value of each.
     exit: Option<Block>,
     returns: Vec<(Block, Option<Operand>)>,
@@ -38,7 +42,9 @@ impl<'m> Translator<'m> {
     pub(super) fn inline(&mut self, id: Id, arguments: &[Id], result_type: Option<TypeId>) -> Result<Option<Operand>> {
         let function = self.begin_call(id, arguments)?;
         let blocks = vec![BlockState::default(); if function.order.len() > 1 { function.blocks.len() } else { 0 }];
-        let mut frame = Frame { function, result_type, blocks, open_phis: Vec::new(), exit: None, returns: Vec::new() };
+        let phi_pointers = self.phi_pointers(function)?;
+        let (open_phis, returns) = Default::default();
+        let mut frame = Frame { function, result_type, blocks, open_phis, phi_pointers, exit: None, returns };
         for &source in &function.order {
             if source == Block::ENTRY || self.enter(&mut frame, source) {
                 self.translate_block(&mut frame, source)?;
@@ -70,6 +76,19 @@ impl<'m> Translator<'m> {
             self.bind(parameter, definition)?;
         }
         Ok(function)
+    }
+
+    fn phi_pointers(&mut self, function: &Function) -> Result<BTreeMap<(Block, Id), Option<Operand>>> {
+        let mut pointers = BTreeMap::new();
+        for &start in &function.phis {
+            let phi = self.module.instruction(start)?;
+            self.spend(phi.operands.len())?;
+            if self.result_type(phi).is_ok_and(|ty| matches!(self.types[ty].kind, Kind::Pointer { .. })) {
+                let inputs = phi.rest(2).chunks_exact(2);
+                pointers.extend(inputs.filter_map(|pair| Some(((function.block(pair[1]).ok()?, pair[0]), None))));
+            }
+        }
+        Ok(pointers)
     }
 
     /// What a copy of an id stands for. Pointers stay as they are, so that what is known of them is not lost.
@@ -143,13 +162,11 @@ impl<'m> Translator<'m> {
         self.terminate(frame, source, end).map_err(|error| self.blame(end, error))
     }
 
-    /// Names the innermost instruction only, with its source line if the module has one.
+    /// Names an instruction, with its source line if the module has one.
     #[cold]
-    fn blame(&mut self, inst: Instruction<'_>, error: Error) -> Error {
-        if std::mem::take(&mut self.call_stack).is_empty() {
-            return error;
-        }
-        match self.line.and_then(|[file, line]| Some((self.module.name(file)?, line))) {
+    fn blame(&self, inst: Instruction<'_>, error: Error) -> Error {
+        let line = self.line.filter(|_| error.offset().is_none());
+        match line.and_then(|[file, line]| Some((self.module.name(file)?, line))) {
             Some((file, line)) => inst.blame(error).at(format_args!("{file}:{line}")),
             None => inst.blame(error),
         }
@@ -190,7 +207,11 @@ impl<'m> Translator<'m> {
             let parent = frame.function.block(pair[1])?;
             if let Ok(edge) = edges.binary_search_by_key(&parent, |&(parent, _)| parent) {
                 self.spend_on(ty)?;
-                inputs.push((edges[edge].1, self.operand_of_type(pair[0], ty)?));
+                let input = match frame.phi_pointers.get(&(parent, pair[0])) {
+                    Some(&Some(pointer)) => self.keep(ty, &self.scalars_of(pointer))?,
+                    _ => self.operand_of_type(pair[0], ty)?,
+                };
+                inputs.push((edges[edge].1, input));
             }
         }
         Ok(inputs)
@@ -210,6 +231,9 @@ impl<'m> Translator<'m> {
 
     fn terminate(&mut self, frame: &mut Frame<'m>, source: Block, end: Instruction<'m>) -> Result<()> {
         let function = frame.function;
+        for (&(_, id), scalars) in frame.phi_pointers.range_mut((source, 0)..=(source, Id::MAX)) {
+            *scalars = Some(self.operand(id)?);
+        }
         match end.op {
             Op::Branch => self.jump(frame, source, function.block(end.word(0)?)?),
             Op::BranchConditional => {

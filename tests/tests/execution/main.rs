@@ -7,6 +7,7 @@ mod damage;
 mod geometry;
 mod graphs;
 mod random;
+mod spirv;
 mod tessellation;
 mod user_data;
 mod varyings;
