@@ -148,7 +148,8 @@ impl Attribute<'_> {
         let (offset, zero) = (b.u32(offset.checked_rem(stride).unwrap_or(offset)), b.u32(0));
 
         let format = BufferFormat::Typed { data: format as u8, number: number as u8 };
-        let load = Op::BufferLoad(BufferAccess::new(format, Access::INVARIANT));
+        // Marked as swizzled only so that a back end does not join the loads that were split here.
+let load = Op::BufferLoad(BufferAccess { swizzled: true, ..BufferAccess::new(format, Access::INVARIANT) });
         let loaded = b.push_wide(load, Type::I32, last + 1, &[self.descriptor, index, offset, zero]);
         for (channel, ty) in types.iter().enumerate() {
             let Some(ty) = *ty else { continue };
