@@ -29,7 +29,7 @@ impl Default for Options {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Device {
     pub options: Options,
     memory: Memory,

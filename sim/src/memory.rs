@@ -17,6 +17,7 @@ pub(crate) enum Owner {
     Ring,
 }
 
+#[derive(Clone)]
 struct Region {
     address: u64,
     bytes: Vec<u8>,
@@ -25,7 +26,7 @@ struct Region {
 }
 
 /// Regions are sorted by address.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Memory {
     regions: Vec<Region>,
 }

@@ -71,8 +71,13 @@ impl Gpu {
     #[track_caller]
     pub fn compile(&self, input: &impl Input) -> Loaded {
         let pipeline = self.check(input.read());
-        let layout = lgc9_cli::simulator_layout(&pipeline.state);
-        let binary = self.check(self.compiler.compile_pipeline(pipeline));
+        let state = pipeline.state.clone();
+        self.load(self.check(self.compiler.compile_pipeline(pipeline)), &state)
+    }
+
+    #[track_caller]
+    pub fn load(&self, binary: Binary, state: &lgc9::state::PipelineState) -> Loaded {
+        let layout = lgc9_cli::simulator_layout(state);
         Loaded { pipeline: self.check(Pipeline::load(binary.bytes(), &layout)), binary }
     }
 

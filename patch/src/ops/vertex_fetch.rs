@@ -149,7 +149,7 @@ impl Attribute<'_> {
 
         let format = BufferFormat::Typed { data: format as u8, number: number as u8 };
         // Marked as swizzled only so that a back end does not join the loads that were split here.
-let load = Op::BufferLoad(BufferAccess { swizzled: true, ..BufferAccess::new(format, Access::INVARIANT) });
+        let load = Op::BufferLoad(BufferAccess { swizzled: true, ..BufferAccess::new(format, Access::INVARIANT) });
         let loaded = b.push_wide(load, Type::I32, last + 1, &[self.descriptor, index, offset, zero]);
         for (channel, ty) in types.iter().enumerate() {
             let Some(ty) = *ty else { continue };

@@ -6,6 +6,8 @@ mod built_ins;
 mod damage;
 mod geometry;
 mod graphs;
+mod linking;
+mod operations;
 mod random;
 mod spirv;
 mod tessellation;
