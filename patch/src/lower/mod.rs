@@ -124,14 +124,14 @@ impl Lowering<'_> {
                 }
             },
             (Op::Atomic(memory, op), &[base, offset, data, comparand]) => {
-                ops::memory::atomic(b, memory, op, [base, offset], data, comparand)
+                ops::memory::atomic(b, memory, op, [base, offset], data, comparand, stage)
             }
             (Op::Image(mut image), _) => {
                 if may_differ {
                     image.flags |= ImageFlags::NON_UNIFORM_IMAGE | ImageFlags::NON_UNIFORM_SAMPLER;
                 }
                 let (image, args) = self.place_attachment(b, image, ImageArgs::from_operands(operands))?;
-                let lowered = ops::image::lower(b, image, inst, args, used, self.wave.plan.state)?;
+                let lowered = ops::image::lower(b, image, inst, args, used, stage, self.wave.plan.state)?;
                 self.residency.insert(old, lowered.residency);
                 lowered.value
             }

@@ -1,7 +1,7 @@
 //! Splits loads and stores into the sizes that the hardware has, and builds the atomics that it lacks.
 
-use lgc::Bytes;
-use lgc::ir::{Access, AtomicOp, Builder, Compare, LoopHint, Memory, Space, Type, Value};
+use lgc::ir::{Access, AtomicOp, Builder, Compare, LoopHint, Memory, Op, Space, Type, Value};
+use lgc::{ApiStage, Bytes};
 use smallvec::{SmallVec, smallvec};
 
 /// The widest vector memory access.
@@ -108,6 +108,7 @@ pub fn atomic(
     address: [Value; 2],
     data: Value,
     comparand: Value,
+    stage: ApiStage,
 ) -> Value {
     let ([base, offset], ty) = (address, b.ty(data));
     // LDS has every float atomic but the 64-bit sum.
@@ -118,7 +119,7 @@ pub fn atomic(
         store(b, memory, base, offset, new);
         old
     } else if op.is_float() && !in_lds {
-        compare_swap_loop(b, op, data, |b, new, expected| {
+        compare_swap_loop(b, op, data, stage, |b, new, expected| {
             b.atomic(memory, AtomicOp::CompareSwap, address, new, expected)
         })
     } else {
@@ -134,6 +135,7 @@ pub(super) fn compare_swap_loop(
     b: &mut Builder,
     op: AtomicOp,
     data: Value,
+    stage: ApiStage,
     compare_swap: impl FnOnce(&mut Builder, Value, Value) -> Value,
 ) -> Value {
     let ty = b.ty(data);
@@ -149,7 +151,10 @@ pub(super) fn compare_swap_loop(
     b.add_phi_input(expected, before, zero);
     b.add_phi_input(expected, b.current_block(), found);
     let swapped = b.compare(Compare::Eq, found, expected);
-    b.branch(swapped, done, retry);
+    // A helper lane skips the swap, so it would wait for ever.
+    let is_helper = if stage == ApiStage::Fragment { b.push(Op::IsHelper, Type::Bool, &[]) } else { b.bool(false) };
+    let is_done = b.or(swapped, is_helper);
+    b.branch(is_done, done, retry);
     b.enter(done);
     b.bitcast(found, ty)
 }

@@ -98,7 +98,7 @@ fn map_dwords(b: &mut Builder, x: Value, mut change: impl FnMut(&mut Builder, Va
 }
 
 fn dpp(b: &mut Builder, dword: Value, control: Dpp) -> Value {
-    b.push(Op::Dpp(control), Type::I32, &[dword])
+    if b.as_constant(dword).is_some() { dword } else { b.push(Op::Dpp(control), Type::I32, &[dword]) }
 }
 
 /// Each lane reads lane `(own & and | or) ^ xor` of its group.

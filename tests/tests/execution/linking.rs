@@ -100,7 +100,11 @@ fn parts(compiler: &Compiler, pipeline: &Pipeline) -> Vec<Part> {
 fn draw_point(gpu: &mut Gpu, binary: Binary, state: &PipelineState, draw: Draw) -> [f32; 4] {
     let buffer = gpu.buffer(&ATTRIBUTE.map(f32::to_bits));
     let vertex_buffers = BTreeMap::from([(0, VertexBuffer { buffer, stride_bytes: 16 })]);
-    let topology = if state.tessellation.output_vertices > 0 { Topology::PatchList } else { Topology::PointList };
+    let topology = if state.input_assembly.topology == lgc9::state::Topology::PatchList {
+        Topology::PatchList
+    } else {
+        Topology::PointList
+    };
     let loaded = gpu.load(binary, state);
     gpu.render(&loaded, [1, 1], Draw { topology, count: 1, vertex_buffers, ..draw })[0]
 }

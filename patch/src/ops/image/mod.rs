@@ -6,12 +6,12 @@ mod sample;
 mod texel;
 mod ycbcr;
 
-use lgc::Result;
 use lgc::ir::{
     Access, Builder, FloatFlags, Image, ImageArgs, ImageDim, ImageFlags, ImageKind, Inst, Mimg, MimgKind, Op, Type,
     Value,
 };
 use lgc::state::PipelineState;
+use lgc::{ApiStage, Result};
 use smallvec::SmallVec;
 
 type Words = SmallVec<[Value; 8]>;
@@ -36,6 +36,7 @@ pub fn lower(
     inst: &Inst,
     mut args: ImageArgs,
     used_components: u32,
+    stage: ApiStage,
     state: &PipelineState,
 ) -> Result<Lowered> {
     let Image { kind, dim, flags } = image;
@@ -54,7 +55,7 @@ pub fn lower(
         Ok(match kind {
             ImageKind::Load => operation.load(b),
             ImageKind::Store => operation.store(b).into(),
-            ImageKind::Atomic(op) => operation.atomic(b, op).into(),
+            ImageKind::Atomic(op) => operation.atomic(b, op, stage).into(),
             ImageKind::Sample => operation.sample(b)?,
             ImageKind::SampleConverting => operation.sample_converting(b)?.into(),
             ImageKind::Gather { component } => operation.gather(b, component)?,

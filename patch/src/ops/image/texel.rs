@@ -1,5 +1,6 @@
 //! Loads, stores and atomics, which address texels by integers.
 
+use lgc::ApiStage;
 use lgc::ir::{
     AtomicOp, Binary, BufferAccess, BufferFormat, Builder, Compare, ImageArgs, ImageDim, ImageFlags, MimgKind, Op,
     Ternary, Type, Value,
@@ -79,7 +80,7 @@ impl Operation {
         Value::NONE
     }
 
-    pub(super) fn atomic(&self, b: &mut Builder, op: AtomicOp) -> Value {
+    pub(super) fn atomic(&self, b: &mut Builder, op: AtomicOp, stage: ApiStage) -> Value {
         let (address, _) = Self { args: ImageArgs { lod: Value::NONE, ..self.args }, ..*self }.texel_address(b);
         let emit = |b: &mut Builder, op, data, comparand| {
             if self.dim == ImageDim::Buffer {
@@ -89,7 +90,9 @@ impl Operation {
             }
         };
         if op.is_float() {
-            compare_swap_loop(b, op, self.args.data, |b, new, expected| emit(b, AtomicOp::CompareSwap, new, expected))
+            compare_swap_loop(b, op, self.args.data, stage, |b, new, expected| {
+                emit(b, AtomicOp::CompareSwap, new, expected)
+            })
         } else {
             emit(b, op, self.args.data, self.args.compare)
         }

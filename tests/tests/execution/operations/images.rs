@@ -4,7 +4,7 @@ use lgc::ir::Type::{self, *};
 use lgc::state::DescriptorKind::{self, Resource, TexelBuffer};
 use lgc9_sim::{Descriptor, Image, ImageInfo, ImageView, ViewType};
 
-use super::kernel::{Kernel, LANES, Operand, encode, from_bytes, noise, to_bytes, type_name};
+use super::kernel::{Kernel, LANES, OfLane, Operand, encode, from_bytes, noise, to_bytes, type_name};
 use super::memory::{Atomic, operand};
 
 pub const NON_UNIFORM_IMAGE: u32 = 8;
@@ -357,7 +357,7 @@ fn arrays_of_descriptors() {
     let buffers = images.iter().map(|image| Descriptor::TexelBuffer(image.memory(), image.info().format));
     let buffers_binding = k.bind(TexelBuffer, buffers);
     let kinds: [(DescriptorKind, u32); 2] = [(Resource, images_binding), (TexelBuffer, buffers_binding)];
-    let choices: [(u32, fn(u32) -> u32); 2] = [(0, |_| 3), (NON_UNIFORM_IMAGE, |lane| lane % 5)];
+    let choices: [(u32, OfLane); 2] = [(0, |_| 3), (NON_UNIFORM_IMAGE, |lane| lane % 5)];
     for ((kind, binding), (flags, chosen)) in kinds.into_iter().flat_map(|kind| choices.map(|choice| (kind, choice))) {
         let index = k.numbers(I32, |lane| [chosen(lane)]);
         let descriptor = k.descriptor_at(kind, binding, index);

@@ -19,6 +19,9 @@ const ROW_BYTES: usize = CELL_BYTES * LANES as usize;
 const INPUT_BINDING: u32 = 0;
 const RESULT_BINDING: u32 = 1;
 
+/// A number for each lane.
+pub type OfLane = fn(u32) -> u32;
+
 /// An operand. It displays with its type, as a call takes it.
 #[derive(Clone)]
 pub struct Operand {
@@ -132,6 +135,14 @@ impl Kernel {
 
     pub fn compute() -> Self {
         Self::new(ApiStage::Compute)
+    }
+
+    /// A fragment kernel whose frame buffer ends inside quads, so that the last row and column have helpers beside them.
+    pub fn with_helpers() -> Self {
+        let mut kernel = Self::new(ApiStage::Fragment);
+        kernel.draw.framebuffer_size = [SIDE - 1; 2];
+        kernel.lanes = 0x007f_7f7f_7f7f_7f7f;
+        kernel
     }
 
     /// What follows runs only in these lanes.

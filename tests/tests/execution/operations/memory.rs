@@ -215,6 +215,18 @@ fn float_sums_lose_nothing_when_lanes_collide() {
     k.run();
 }
 
+/// The derivative keeps the helpers running through the atomic's loop.
+#[test]
+fn helper_lanes_neither_add_nor_wait() {
+    let mut k = Kernel::with_helpers();
+    let (buffer, pointer) = bind_buffer(&mut k, &[0; 4]);
+    let old = k.inst(F32, 1, format!("atomicrmw fadd {pointer}, float 1.0 monotonic"));
+    let change = k.call(F32, 1, "derivative", format!("{old}, i1 false, i1 true"));
+    k.effect("write.builtin.output", format!("{change}, i32 22, i32 0, i32 undef, i32 undef"));
+    let sum = to_bytes(F32, &encode(F32, [k.lanes.count_ones()]));
+    k.run_and(|device| assert_eq!(device.bytes(buffer).unwrap(), sum));
+}
+
 #[test]
 fn private_arrays_with_computed_indices_and_chosen_bases() {
     let mut k = Kernel::compute();

@@ -177,9 +177,7 @@ fn samples_with_a_level_or_gradients() {
 
 #[test]
 fn samples_with_an_implicit_level() {
-    let mut k = Kernel::new(ApiStage::Fragment);
-    k.draw.framebuffer_size = [SIDE - 1; 2];
-    k.lanes = 0x007f_7f7f_7f7f_7f7f;
+    let mut k = Kernel::with_helpers();
     for dim in DIMS {
         let texture = Texture::new(&mut k, dim, F32, Sampler::default());
         // Two texels from one pixel to the next, so level 1.
@@ -310,7 +308,7 @@ fn ycbcr_conversions() {
         let sampler = [0o222, 0, u32::from(linear_luma) * 0x50_0000, 0];
         let color =
             8 | 8 << 5 | 8 << 10 | 0o7654 << 15 | model << 27 | u32::from(narrow) << 30 | u32::from(explicit) << 31;
-        let layout = 3 | (options & 3) << 2 | u32::from(midpoint) * 0x30 | 0x140;
+        let layout = 3 | (options & 3) << 2 | (u32::from(midpoint) * 0x30) | 0x140;
         let words: Vec<_> =
             sampler.into_iter().chain([color, layout, 0, 0, 0, 0]).map(|word| format!("i32 {}", word as i32)).collect();
         let operands = format!(

@@ -1,9 +1,8 @@
 //! Subgroup operations and derivatives, with some lanes switched off.
 
-use lgc::ApiStage;
 use lgc::ir::Type::{self, *};
 
-use super::kernel::{Kernel, LANES, SIDE, encode, noise};
+use super::kernel::{Kernel, LANES, OfLane, SIDE, encode, noise};
 
 const TYPES: [Type; 8] = [Bool, I8, I16, I32, I64, F16, F32, F64];
 /// It lacks the first and last lanes, and one whole row of 16.
@@ -28,17 +27,18 @@ fn value(ty: Type, lane: u32) -> u64 {
     }
 }
 
-/// The operations in the order of their numbers, each with its identity.
-fn arithmetic(ty: Type) -> Vec<(u32, u64, Box<dyn Fn(u64, u64) -> u64>)> {
-    type Entry = (u32, u64, Box<dyn Fn(u64, u64) -> u64>);
-    let float = |number, identity, op: fn(f64, f64) -> f64| -> Entry {
+/// An operation's number in the dialect, its identity, and what it does.
+type Arithmetic = (u32, u64, Box<dyn Fn(u64, u64) -> u64>);
+
+fn arithmetic(ty: Type) -> Vec<Arithmetic> {
+    let float = |number, identity, op: fn(f64, f64) -> f64| -> Arithmetic {
         (
             number,
             ty.encode_float(identity),
             Box::new(move |a, b| ty.encode_float(op(ty.decode_float(a), ty.decode_float(b)))),
         )
     };
-    let int = |number, identity, op: fn(Type, u64, u64) -> u64| -> Entry {
+    let int = |number, identity, op: fn(Type, u64, u64) -> u64| -> Arithmetic {
         (number, identity, Box::new(move |a, b| op(ty, a, b) & ty.mask()))
     };
     let bitwise = [int(10, ty.mask(), |_, a, b| a & b), int(11, 0, |_, a, b| a | b), int(12, 0, |_, a, b| a ^ b)];
@@ -100,13 +100,12 @@ fn reductions_and_scans() {
 
 #[test]
 fn moves_between_lanes() {
-    type Source = fn(u32) -> u32;
     fn chosen(lane: u32) -> u32 {
         noise(lane, 2) as u32 % LANES
     }
     let mut k = kernel();
-    let [any, five, two] = [chosen as Source, |_| 5, |_| 2].map(|number| k.numbers(I32, |lane| [number(lane)]));
-    let moves: [(&str, String, Source); 19] = [
+    let [any, five, two] = [chosen as OfLane, |_| 5, |_| 2].map(|number| k.numbers(I32, |lane| [number(lane)]));
+    let moves: [(&str, String, OfLane); 19] = [
         ("broadcast", ", i32 9".into(), |_| 9),
         ("broadcast", format!(", {five}"), |_| 5),
         ("broadcast.waterfall", format!(", {any}"), chosen),
@@ -189,7 +188,7 @@ fn votes_and_ballots() {
         (MASK >> lane) as u32 & 1
     }
     let mirrored = k.numbers(I32, |lane| [63 - lane]);
-    let queries: [(&str, Type, String, fn(u32) -> u32); 8] = [
+    let queries: [(&str, Type, String, OfLane); 8] = [
         ("inverse.ballot", Bool, mask.to_string(), bit),
         ("ballot.bit.extract", Bool, format!("{mask}, {mirrored}"), |lane| bit(63 - lane)),
         ("ballot.bit.count", I32, mask.to_string(), |_| MASK.count_ones()),
@@ -206,12 +205,9 @@ fn votes_and_ballots() {
     k.run();
 }
 
-/// The frame buffer ends inside quads, so that the last row and column have helpers for neighbours.
 #[test]
 fn derivatives_and_quads_see_helper_lanes() {
-    let mut k = Kernel::new(ApiStage::Fragment);
-    k.draw.framebuffer_size = [SIDE - 1; 2];
-    k.lanes = 0x007f_7f7f_7f7f_7f7f;
+    let mut k = Kernel::with_helpers();
     let height = |lane: u32| (noise(lane, 3) % 100) as f64;
     for ty in [F16, F32] {
         let x = k.numbers(ty, |lane| [height(lane)]);
