@@ -75,7 +75,7 @@ fn conversions_and_scans_of_every_type_are_selected() {
         }
         for (ty, op) in [(Type::I64, Binary::IMul), (Type::F16, Binary::FMin), (Type::F64, Binary::FAdd)] {
             for kind in [ScanKind::Reduce, ScanKind::Inclusive, ScanKind::Exclusive] {
-                for cluster in [1, 8, 32, 64] {
+                for cluster in [1, 8, 32, 64].into_iter().filter(|&cluster| kind == ScanKind::Reduce || cluster == 64) {
                     let x = vgpr(b, 0, ty);
                     let result = b.push(Op::Scan { kind, op, cluster }, ty, &[x]);
                     keep(b, result);

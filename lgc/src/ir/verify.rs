@@ -296,7 +296,9 @@ impl Verifier<'_> {
             }
             Op::TexelAtomic(op) => !op.is_float(),
             Op::ReadFirstLane | Op::ReadLane => inst.ty.bits() == 32,
-            Op::Scan { .. } => inst.ty.is_float() || inst.ty.bits() >= 32,
+            Op::Scan { kind, cluster, .. } => {
+                (inst.ty.is_float() || inst.ty.bits() >= 32) && (kind == super::ScanKind::Reduce || cluster == 64)
+            }
             _ => true,
         }
     }

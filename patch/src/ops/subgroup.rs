@@ -25,6 +25,9 @@ pub fn lower(b: &mut Builder, op: Op, ty: Type, operands: &[Value], stage: ApiSt
         Op::Scan { kind: ScanKind::Exclusive, op, cluster: 1 } => b.constant(ty, op.identity(ty)?),
         Op::Scan { cluster: 1, .. } => x,
         Op::Scan { kind, op, cluster } if ty == Type::Bool => scan_bool(b, kind, op, cluster, x),
+        Op::Scan { kind, op, cluster } if kind != ScanKind::Reduce && u32::from(cluster) < Builder::WAVE_SIZE => {
+            scan_in_clusters(b, kind, op, cluster, x)?
+        }
         Op::Scan { op: combine, .. } if ty.is_int() && ty.bits() < 32 => {
             // At the top of a dword, a value keeps its order and the identity of a minimum or maximum is its own.
             let compares = matches!(combine, Binary::SMin | Binary::SMax | Binary::UMin | Binary::UMax);
@@ -139,15 +142,46 @@ fn quad_broadcast(b: &mut Builder, dword: Value, quad_lane: Value) -> Value {
     shuffle(b, dword, lane)
 }
 
+/// The lanes of this lane's cluster, which is smaller than the wave.
+fn cluster_mask(b: &mut Builder, cluster: u8) -> Value {
+    let own = b.lane_index();
+    let first = b.and_imm(own, !(u32::from(cluster) - 1));
+    let lowest_cluster = b.constant(Type::I64, (1 << cluster) - 1);
+    b.shl(lowest_cluster, first)
+}
+
+/// A prefix scan by pointer jumping: each lane starts at the active lane below it, and each step doubles its reach.
+fn scan_in_clusters(b: &mut Builder, kind: ScanKind, op: Binary, cluster: u8, x: Value) -> Option<Value> {
+    let (always, all, own) = (b.bool(true), b.constant(Type::I64, u64::MAX), b.lane_index());
+    let (active, own_cluster, from_own) = (b.ballot(always), cluster_mask(b, cluster), b.shl(all, own));
+    let (active_in_cluster, below) = (b.and(active, own_cluster), b.not(from_own));
+    let earlier = b.and(active_in_cluster, below);
+    let (has_previous, highest) = (b.compare_imm(Compare::Ne, earlier, 0), b.highest_lane(earlier));
+    let previous = b.select(has_previous, highest, own);
+
+    let none = b.u32(u32::MAX);
+    let (mut sum, mut link) = (x, b.select(has_previous, previous, none));
+    for _ in 0..cluster.ilog2() {
+        let is_linked = b.compare(Compare::Ne, link, none);
+        let source = b.select(is_linked, link, own);
+        let earlier_sum = map_dwords(b, sum, |b, dword| shuffle(b, dword, source));
+        let combined = b.binary(op, earlier_sum, sum);
+        (sum, link) = (b.select(is_linked, combined, sum), shuffle(b, link, source));
+    }
+    if kind == ScanKind::Inclusive {
+        return Some(sum);
+    }
+    let identity = b.constant(b.ty(x), op.identity(b.ty(x))?);
+    let shifted = map_dwords(b, sum, |b, dword| shuffle(b, dword, previous));
+    Some(b.select(has_previous, shifted, identity))
+}
+
 /// Counts the lanes that decide the result: those that are false for `And`, otherwise those that are true.
 fn scan_bool(b: &mut Builder, kind: ScanKind, op: Binary, cluster: u8, x: Value) -> Value {
     let decides = if op == Binary::And { b.not(x) } else { x };
     let mut lanes = b.ballot(decides);
     if u32::from(cluster) < Builder::WAVE_SIZE {
-        let own = b.lane_index();
-        let first = b.and_imm(own, !(u32::from(cluster) - 1));
-        let lowest_cluster = b.constant(Type::I64, (1 << cluster) - 1);
-        let own_cluster = b.shl(lowest_cluster, first);
+        let own_cluster = cluster_mask(b, cluster);
         lanes = b.and(lanes, own_cluster);
     }
     let count = match kind {

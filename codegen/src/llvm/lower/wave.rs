@@ -67,10 +67,7 @@ impl Lowering<'_> {
         let result = match kind {
             ScanKind::Reduce => scan.reduce(x),
             ScanKind::Inclusive => scan.inclusive(x),
-            ScanKind::Exclusive => {
-                let shifted = scan.moved(scan.inclusive(x), WAVE_SHIFT_RIGHT, ALL_ROWS);
-                scan.within_cluster(shifted, 1, WAVE_SIZE)
-            }
+            ScanKind::Exclusive => scan.moved(scan.inclusive(x), WAVE_SHIFT_RIGHT, ALL_ROWS),
         };
         self.by_dwords(ty, [result], |dword| m.overloaded("amdgcn.strict.wwm", dword))
     }
@@ -90,26 +87,15 @@ impl Scan<'_> {
         })
     }
 
-    /// Drops what a shift by `distance`, which stops at groups of `reach` lanes, took from the cluster before.
-    fn within_cluster(&self, shifted: Val, distance: u32, reach: u32) -> Val {
-        if self.cluster >= reach {
-            return shifted;
-        }
-        let m = self.lowering.m;
-        let lane = self.lowering.count_lanes_below(m.ty(Type::I64).constant(u64::MAX));
-        let place = m.binary(Opcode::LLVMAnd, lane, m.u32(self.cluster - 1));
-        m.select(m.icmp(IntPredicate::LLVMIntUGE, place, m.u32(distance)), shifted, self.identity)
-    }
-
     fn across_rows(&self, x: Val) -> Val {
         let needed = BROADCASTS.into_iter().filter(|&(size, ..)| size <= self.cluster);
         needed.fold(x, |x, (_, control, rows)| self.combine(self.moved(x, control, rows), x))
     }
 
     fn inclusive(&self, mut x: Val) -> Val {
-        for distance in (0..self.cluster.min(ROW_SIZE).ilog2()).map(|step| 1u16 << step) {
+        for distance in (0..ROW_SIZE.ilog2()).map(|step| 1u16 << step) {
             let shifted = self.moved(x, Dpp(ROW_SHIFT_RIGHT + distance), ALL_ROWS);
-            x = self.combine(self.within_cluster(shifted, distance.into(), ROW_SIZE), x);
+            x = self.combine(shifted, x);
         }
         self.across_rows(x)
     }

@@ -78,7 +78,8 @@ pub enum Op {
     /// \[value, uniform lane\]. Any scalar type before patching, 32 bits after.
     ReadLane,
     /// \[value\]: combines the active lanes of each group of `cluster` lanes (a power of two up to 64) by `op`, which has
-    /// an [identity](Binary::identity). Any scalar type before patching; I32, I64 and floats after.
+    /// an [identity](Binary::identity). Any scalar type before patching; I32, I64 and floats after, when
+    /// only a reduction has clusters below 64.
     Scan {
         kind: ScanKind,
         op: Binary,
