@@ -3,7 +3,7 @@
 use lgc::ir::{Binary, Dpp, ScanKind, Type};
 
 use super::Lowering;
-use crate::llvm::sys::{IntPredicate, Opcode, Val};
+use crate::llvm::sys::Val;
 
 const WAVE_SIZE: u32 = 64;
 /// DPP works within rows of this many lanes, and has a mask of the four rows.

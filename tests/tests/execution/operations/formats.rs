@@ -224,3 +224,14 @@ fn color_formats() {
 
 /// In the flags of an output.
 const SIGNED_OUTPUT_BIT: u32 = 11;
+
+#[test]
+#[should_panic(expected = "vertex input 0: not supported: the vertex format D5_6_5 Unorm")]
+fn a_vertex_format_that_buffer_loads_lack_is_refused() {
+    let mut k = Kernel::new(ApiStage::Vertex);
+    let input = VertexInput { stride: Bytes(2), data_format: D5_6_5, ..VertexInput::default() };
+    let location = add_attribute(&mut k, input, |_| Vec::new());
+    let found = read_attribute(&mut k, F32, 1, location, 0);
+    k.expect_numbers("red", &found, |_| [0]);
+    k.run();
+}

@@ -414,3 +414,12 @@ const COVERING_TRIANGLE: &str = "
 %position = insertelement <4 x float> %with.x, float %y, i32 1
 call void (...) @lgc.create.write.builtin.output(<4 x float> %position, i32 0, i32 0, i32 undef, i32 undef)
 ";
+
+#[test]
+#[should_panic(expected = "the last lane, lane 63: expected [0.0], found [63.0]")]
+fn one_wrong_lane_fails_a_kernel() {
+    let mut k = Kernel::compute();
+    let value = k.numbers(Type::F32, |lane| [lane]);
+    k.expect_numbers("the last lane", &value, |lane| [lane % 63]);
+    k.run();
+}
