@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("data", type=Path, help="the folder that holds exec/, shaderdb/ and the other suites")
-    parser.add_argument("suites", nargs="*", help="the suites to run (default: all)")
+    parser.add_argument("suites", nargs="*", help="the suites to run (default: each that has a floor)")
     parser.add_argument("--bin", type=Path, default=Path("target/debug"), help="the folder of lgc and lgcrun")
     parser.add_argument("--llvm", type=Path, default=Path("/usr/lib/llvm-22/bin"), help="the folder of LLVM's tools")
     parser.add_argument("--backend", action="append", help="llvm or native (default: each that has floors)")
@@ -57,7 +57,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory() as scratch:
             search_path = [arguments.bin, arguments.llvm]
             session = Session(arguments.data, Path(scratch), search_path, backend, arguments.only, arguments.jobs)
-            for name in arguments.suites or SUITES:
+            for name in arguments.suites or [name for name in SUITES if name in limits]:
                 start = time.monotonic()
                 tally = SUITES[name](session)
                 limit = None if arguments.only else limits.get(name)

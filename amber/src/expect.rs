@@ -140,7 +140,8 @@ impl Contents<'_> {
         tolerances: [Tolerance; 4],
     ) -> Result<(), Cause> {
         let format = self.buffer.data_type.format()?;
-        let [width, height, _] = self.buffer.extent.ok_or("it is not an image")?;
+        let [width, height, _] =
+            self.buffer.extent.filter(|_| self.buffer.samples == 1).ok_or("it is not an image with one sample")?;
         let [right, bottom] = [0, 1].map(|axis| position[axis].saturating_add(size[axis]));
         if right > width || bottom > height {
             return Err(format!("the rectangle reaches outside its {width} x {height} pixels").into());

@@ -56,6 +56,8 @@ pub struct Buffer {
     /// Width, height and depth, if the script gives them or draws to the buffer.
     pub extent: Option<[u32; 3]>,
     pub mip_levels: u32,
+    /// Each sample is an element.
+    pub samples: u32,
 }
 
 impl Buffer {

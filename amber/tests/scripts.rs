@@ -65,6 +65,7 @@ fn data_follows_its_packing() {
     assert_eq!(dwords("BUFFER b DATA_TYPE uint8 SIZE 4 SERIES_FROM 254 INC_BY 1"), [0x0100_fffe]);
     assert_eq!(dwords("BUFFER b DATA_TYPE float16 DATA 1.0 -2.0009 END"), [0xc000_3c00]);
     assert_eq!(dwords("BUFFER b DATA_TYPE A2B10G10R10_UINT_PACK32 DATA 0xc0000001 END"), [0xc000_0001]);
+    assert_eq!(dwords("IMAGE b FORMAT R32_UINT DIM_2D WIDTH 2 HEIGHT 1 SAMPLES 2 FILL 3"), [3; 4]);
     let nested = "STRUCT inner\nvec3<int32> a\nint32 b\nEND\nSTRUCT outer\nint32 c OFFSET 4\ninner d\nEND\n";
     assert_eq!(dwords(&format!("{nested}BUFFER b DATA_TYPE outer DATA 1 2 3 4 5 END")), [0, 1, 0, 0, 2, 3, 4, 5]);
 }
@@ -117,6 +118,7 @@ fn a_script_saved_on_windows_reads_the_same() {
         (&clean.shaders, &clean.buffers, &clean.pipelines)
     );
     assert!(run(&script).passed());
+    assert_eq!(run(&Script::parse(&text.replace('\n', ""), Path::new("")).unwrap()).held, 4);
 }
 
 #[test]
@@ -127,6 +129,12 @@ fn a_saved_frame_buffer_loads_as_a_buffer() {
     std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join("frame.png"), runner.frame_buffer_png().unwrap())
         .unwrap();
     assert_eq!(dwords("BUFFER b FORMAT R8G8B8A8_UNORM FILE PNG frame.png"), [0xff00_33ff; 8]);
+}
+
+#[test]
+fn a_text_file_decides_its_buffers_length() {
+    std::fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join("numbers.txt"), "1 2\r\n0x10 # three").unwrap();
+    assert_eq!(dwords("BUFFER b DATA_TYPE uint32 SIZE 2 FILE TEXT numbers.txt"), [1, 2, 16]);
 }
 
 #[test]

@@ -2,19 +2,20 @@
 
 use lgc9_sim::ViewType;
 
+use super::Parser;
 use super::words::{Words, unexpected};
-use super::{Parser, unsupported};
 use crate::data::{Number, Packing, Placement, Slot, StructBuilder};
 use crate::{Buffer, Cause, DataType, picture};
 
 const PACKINGS: [Packing; 2] = [Packing::Std140, Packing::Std430];
+const SAMPLE_COUNTS: [(&str, u32); 5] = [("1", 1), ("2", 2), ("4", 4), ("8", 8), ("16", 16)];
 
 /// As many as the largest image has.
 pub(super) const MAX_MIP_LEVELS: u32 = 15;
 
 impl Buffer {
     pub(super) fn empty(data_type: DataType) -> Self {
-        Self { data_type, bytes: Vec::new(), view_type: ViewType::D2, extent: None, mip_levels: 1 }
+        Self { data_type, bytes: Vec::new(), view_type: ViewType::D2, extent: None, mip_levels: 1, samples: 1 }
     }
 }
 
@@ -23,7 +24,7 @@ impl Parser<'_> {
     pub(super) fn buffer(&mut self) -> Result<(), Cause> {
         let name = self.new_name(|parser| &parser.script.buffers)?;
         let (mut type_name, mut packing, mut size) = (None, Packing::Std430, None);
-        let (mut view_type, mut extent, mut mip_levels) = (ViewType::D2, None, 1);
+        let (mut view_type, mut extent, mut mip_levels, mut samples) = (ViewType::D2, None, 1, 1);
         let initializer = loop {
             let words = &mut self.words;
             match words.next() {
@@ -38,8 +39,7 @@ impl Parser<'_> {
                 Some("HEIGHT") => extent.get_or_insert([1; 3])[1] = words.integer()?,
                 Some("DEPTH") => extent.get_or_insert([1; 3])[2] = words.integer()?,
                 Some("MIP_LEVELS") => mip_levels = words.integer()?,
-                Some("SAMPLES") if words.integer::<u32>()? == 1 => {}
-                Some("SAMPLES") => return Err(unsupported("multisampling")),
+                Some("SAMPLES") => samples = words.choice(&SAMPLE_COUNTS)?,
                 other => break other,
             }
         };
@@ -48,8 +48,8 @@ impl Parser<'_> {
         }
         let type_name = type_name.ok_or_else(|| unexpected("DATA_TYPE or FORMAT", initializer))?;
         let data_type = self.data_type(type_name, packing, Placement::default())?;
-        let mut buffer = Buffer { view_type, extent, mip_levels, ..Buffer::empty(data_type) };
-        let count = extent.map(element_count).or(size);
+        let mut buffer = Buffer { view_type, extent, mip_levels, samples, ..Buffer::empty(data_type) };
+        let count = extent.map(|extent| element_count(extent).saturating_mul(samples as usize)).or(size);
         self.resize(&mut buffer, count.unwrap_or(0))?;
         if let Some(initializer) = initializer {
             self.initialize(&mut buffer, initializer, count)?;
@@ -129,8 +129,10 @@ impl Parser<'_> {
     fn load(&mut self, buffer: &mut Buffer, count: Option<usize>) -> Result<(), Cause> {
         if self.words.take("TEXT") {
             let text = self.text_file()?;
+            // As in Amber, the file and not SIZE decides the length.
+            buffer.bytes.clear();
             let given = self.data(buffer, &mut Words::new(&text), |words| Ok(words.next_statement()))?;
-            return check_count(buffer, given, count);
+            return check_count(buffer, given, count.filter(|_| buffer.extent.is_some()));
         }
         if self.words.take("BINARY") {
             buffer.bytes = self.file()?;

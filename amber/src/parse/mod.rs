@@ -22,6 +22,7 @@ const MAX_DATA_BYTES: usize = 1 << 30;
 impl Script {
     /// `directory` is where the script's `FILE` names are looked up.
     pub fn parse(text: &str, directory: &Path) -> Result<Self> {
+        let text = &clean(text);
         let mut parser = Parser {
             words: Words::new(text),
             directory,
@@ -52,7 +53,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn script(&mut self, text: &str) -> Result<(), Cause> {
-        if !text.trim_start_matches('\u{feff}').trim_start().starts_with("#!amber") {
+        if !text.trim_start().starts_with("#!amber") {
             return Err("not AmberScript: the first line must be #!amber".into());
         }
         while let Some(keyword) = self.words.next_statement() {
@@ -121,8 +122,13 @@ impl Parser<'_> {
     }
 
     fn text_file(&mut self) -> Result<String, Cause> {
-        Ok(String::from_utf8_lossy(&self.file()?).into_owned())
+        Ok(clean(&String::from_utf8_lossy(&self.file()?)))
     }
+}
+
+/// Drops a byte order mark, and ends every line with a line feed alone.
+fn clean(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn unsupported(feature: impl std::fmt::Display) -> Cause {

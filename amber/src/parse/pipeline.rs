@@ -59,8 +59,7 @@ impl Parser<'_> {
                 "VIEWPORT" => pipeline.viewport = Some(self.viewport()?),
                 "DEPTH" => self.depth(&mut pipeline.depth)?,
                 "SUBGROUP" => self.subgroup()?,
-                // Passes of spirv-opt, which do not change a shader's results.
-                "SHADER_OPTIMIZATION" => while self.words.next_in_block()?.is_some() {},
+                "SHADER_OPTIMIZATION" => self.optimizations()?,
                 "POLYGON_MODE" if self.words.take("fill") => {}
                 "POLYGON_MODE" | "BLEND" | "STENCIL" | "COMPILE_OPTIONS" => return Err(unsupported(keyword)),
                 _ => return Err(unexpected("a pipeline setting or END", Some(keyword))),
@@ -88,6 +87,9 @@ impl Parser<'_> {
         }
         let depth_target = pipeline.depth_target.map(|buffer| ColorTarget { buffer, mip_level: 0 });
         for target in pipeline.color_targets.values().chain(&depth_target) {
+            if self.script.buffers[target.buffer].samples > 1 {
+                return Err(unsupported("drawing with multisampling"));
+            }
             let scale = 1 << target.mip_level.min(MAX_MIP_LEVELS);
             let [width, height] = pipeline.framebuffer_size.map(|side| side.saturating_mul(scale));
             let extent = [width, height, 1];
@@ -169,7 +171,7 @@ impl Parser<'_> {
         } else if self.words.take("push_constant") {
             pipeline.push_constants = Some(buffer);
         } else if self.words.take("resolve") {
-            return Err(unsupported("multisampling"));
+            return Err(unsupported("drawing with multisampling"));
         } else {
             return Ok(false);
         }
@@ -258,6 +260,17 @@ impl Parser<'_> {
                     }
                 }
                 _ => return Err(unexpected("a depth setting or END", Some(setting))),
+            }
+        }
+        Ok(())
+    }
+
+    /// These are passes of spirv-opt. They can be left out, but for the one that changes a shader's results.
+    fn optimizations(&mut self) -> Result<(), Cause> {
+        self.words.reference("shader", &self.script.shaders)?;
+        while let Some(pass) = self.words.next_in_block()? {
+            if pass == "--graphics-robust-access" {
+                return Err(unsupported(pass));
             }
         }
         Ok(())

@@ -14,7 +14,7 @@ pub(super) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { rest: text.trim_start_matches('\u{feff}'), line: 1 }
+        Self { rest: text, line: 1 }
     }
 
     fn take_line(&mut self) -> &'a str {
@@ -74,7 +74,7 @@ impl<'a> Words<'a> {
             if self.rest.trim_start_matches([' ', '\t']).starts_with("END") && self.take("END") {
                 return Ok((text, opening_line));
             }
-            text.extend([self.take_line().trim_end_matches('\r'), "\n"]);
+            text.extend([self.take_line(), "\n"]);
         }
         self.line = opening_line;
         Err("this block has no END".into())

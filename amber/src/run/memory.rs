@@ -1,6 +1,6 @@
 //! The script's buffers in device memory. Every use of a buffer, as data or as an image, shares one allocation.
 
-use lgc9_sim::{Bindings, Descriptor, Device, Image, ImageInfo, ImageView};
+use lgc9_sim::{Bindings, Component, Descriptor, Device, Image, ImageInfo, ImageView};
 
 use crate::expect::Contents;
 use crate::{Binding, Buffer, Cause, DescriptorKind, Pipeline, Script};
@@ -58,7 +58,7 @@ impl<'a> Memory<'a> {
         view().map_err(|cause| self.blame(buffer, cause))
     }
 
-    pub fn bindings(&self, pipeline: &Pipeline) -> Result<Bindings, Cause> {
+    pub fn bindings(&mut self, pipeline: &Pipeline) -> Result<Bindings, Cause> {
         let mut bindings = Bindings::default();
         for (&(set, number), binding) in &pipeline.bindings {
             for element in 0..binding.element_count() {
@@ -73,19 +73,32 @@ impl<'a> Memory<'a> {
         Ok(bindings)
     }
 
-    fn descriptor(&self, binding: &Binding, element: usize) -> Result<Descriptor, Cause> {
+    /// Hardware keeps depth and stencil apart, so a shader that samples such an image gets a copy of its depth.
+    fn shader_view(&mut self, buffer: usize, base_level: u32) -> Result<ImageView, Cause> {
+        let view = self.image(buffer, base_level)?;
+        let both = view.image.info().format;
+        if !(both.has(Component::Depth) && both.has(Component::Stencil)) {
+            return Ok(view);
+        }
+        let texels = self.device.bytes(view.image.memory())?.chunks(both.size_bytes());
+        let depths: Vec<u8> = texels.flat_map(|texel| both.decode(texel)[0].to_le_bytes()).collect();
+        let info = ImageInfo { format: "D32_SFLOAT".parse()?, ..*view.image.info() };
+        Ok(ImageView { image: Image::over(self.device.create_buffer(&depths)?, info)?, ..view })
+    }
+
+    fn descriptor(&mut self, binding: &Binding, element: usize) -> Result<Descriptor, Cause> {
         let Some(range) = binding.buffers.get(element) else {
             return Ok(Descriptor::Sampler(binding.samplers[element]));
         };
-        let memory = || self.buffers[range.buffer].slice(range.offset_bytes, range.size_bytes);
-        let image = || self.image(range.buffer, binding.base_mip_level);
+        let memory = self.buffers[range.buffer].slice(range.offset_bytes, range.size_bytes)?;
+        let mut image = || self.shader_view(range.buffer, binding.base_mip_level);
         Ok(match binding.kind {
             DescriptorKind::TexelBuffer => {
-                Descriptor::TexelBuffer(memory()?, self.script.buffers[range.buffer].data_type.format()?)
+                Descriptor::TexelBuffer(memory, self.script.buffers[range.buffer].data_type.format()?)
             }
             DescriptorKind::Image => Descriptor::Image(image()?),
             DescriptorKind::CombinedImageSampler => Descriptor::CombinedImageSampler(image()?, binding.samplers[0]),
-            _ => Descriptor::Buffer(memory()?),
+            _ => Descriptor::Buffer(memory),
         })
     }
 }
@@ -94,5 +107,6 @@ impl<'a> Memory<'a> {
 fn image_info(buffer: &Buffer) -> Result<ImageInfo, Cause> {
     let [width, height, depth_or_layers] = buffer.extent.unwrap_or([buffer.element_count() as u32, 1, 1]);
     let flat = ImageInfo::new_2d(buffer.data_type.format()?, width, height);
-    Ok(ImageInfo { view_type: buffer.view_type, depth_or_layers, mip_levels: buffer.mip_levels, ..flat })
+    let Buffer { view_type, mip_levels, samples, .. } = *buffer;
+    Ok(ImageInfo { view_type, depth_or_layers, mip_levels, samples, ..flat })
 }
