@@ -13,6 +13,9 @@ mod root;
 mod trigonometry;
 mod vector;
 
+#[cfg(test)]
+mod tests;
+
 use smallvec::SmallVec;
 
 pub use integer::Sign;

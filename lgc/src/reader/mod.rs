@@ -46,7 +46,8 @@ pub fn split_modules(file: &str, bytes: &[u8]) -> Result<Vec<Source>> {
         return Err(Error::invalid("the file is binary, but not LLVM bitcode").at(file));
     }
     let text = String::from_utf8_lossy(bytes);
-    let text = text.trim_start_matches('\u{feff}');
+    // LLVM ends a line at either character.
+    let text = &text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if text.lines().all(text::is_blank) {
         return Err(Error::invalid("the file is empty: it has no shaders and no pipeline state").at(file));
     }

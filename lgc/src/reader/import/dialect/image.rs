@@ -54,13 +54,13 @@ enum Part {
 pub(super) fn find(name: &str) -> Option<Handler> {
     Some(match name.strip_prefix("image.")? {
         "load" => |this, call| {
-            let (image, mut args) = addressed(this, call, ImageKind::Load, 0, 2)?;
+            let (image, mut args) = addressed(this, call, ImageKind::Load, 0)?;
             args.lod = mip_level(this, call, 4)?;
             texel(this, call, image, args)
         },
         "load.with.fmask" => |this, call| load_with_fmask(this, call),
         "store" => |this, call| {
-            let (image, mut args) = addressed(this, call, ImageKind::Store, 1, 3)?;
+            let (image, mut args) = addressed(this, call, ImageKind::Store, 1)?;
             let (data, ty) = call.vector(0, Any)?;
             if !is_texel(ty, data.len()) {
                 return Err(call.mismatch(0, TEXEL));
@@ -78,7 +78,7 @@ pub(super) fn find(name: &str) -> Option<Handler> {
         "query.samples" => |this, call| query(this, call, ImageKind::QuerySamples),
         "query.size" => |this, call| query(this, call, ImageKind::QuerySize),
         "get.lod" => |this, call| {
-            let (image, mut args) = header(this, call, ImageKind::QueryLod, 0, 2)?;
+            let (image, mut args) = header(this, call, ImageKind::QueryLod, 0)?;
             let spatial = spatial_coordinates(image.dim);
             let coordinates =
                 call.vector_of(4, Float, image.dim.coordinates()).or_else(|_| call.vector_of(4, Float, spatial))?;
@@ -101,17 +101,17 @@ fn spatial_coordinates(dim: ImageDim) -> usize {
     dim.coordinates() - usize::from(dim.is_array())
 }
 
+/// The descriptor follows the dimension, the flags and an atomic's ordering.
+fn descriptor_operand(kind: ImageKind, dimension_operand: usize) -> usize {
+    dimension_operand + if matches!(kind, ImageKind::Atomic(_)) { 3 } else { 2 }
+}
+
 /// Reads the dimension at operand `first`, the flags after it, and the descriptor.
-fn header(
-    this: &mut Importer,
-    call: &Call,
-    kind: ImageKind,
-    first: usize,
-    descriptor: usize,
-) -> Result<(Image, ImageArgs)> {
+fn header(this: &mut Importer, call: &Call, kind: ImageKind, first: usize) -> Result<(Image, ImageArgs)> {
     let mut dim = call.choice(first, "image dimension", &DIMENSIONS.map(Some))?;
     // The flags that are dropped ask for what happens anyway: descriptors are made uniform wherever they are not.
     let flags = ImageFlags::from_bits_truncate(call.constant(first + 1)? as u16) - ImageFlags::SPARSE;
+    let descriptor = descriptor_operand(kind, first);
     let words = call.operand(descriptor)?;
     let takes_buffer = matches!(kind, ImageKind::Load | ImageKind::Store | ImageKind::Atomic(_) | ImageKind::QuerySize);
     match words.scalars.len() {
@@ -127,15 +127,10 @@ fn header(
 }
 
 /// The same, with integer coordinates after the descriptor.
-fn addressed(
-    this: &mut Importer,
-    call: &Call,
-    kind: ImageKind,
-    first: usize,
-    descriptor: usize,
-) -> Result<(Image, ImageArgs)> {
-    let (image, args) = header(this, call, kind, first, descriptor)?;
-    let coordinates = this.b.vector(call.vector_of(descriptor + 1, I32, image.dim.coordinates())?);
+fn addressed(this: &mut Importer, call: &Call, kind: ImageKind, first: usize) -> Result<(Image, ImageArgs)> {
+    let (image, args) = header(this, call, kind, first)?;
+    let coordinates =
+        this.b.vector(call.vector_of(descriptor_operand(kind, first) + 1, I32, image.dim.coordinates())?);
     Ok((image, ImageArgs { coordinates, ..args }))
 }
 
@@ -159,7 +154,7 @@ fn texel(this: &mut Importer, call: &Call, mut image: Image, args: ImageArgs) ->
 }
 
 fn load_with_fmask(this: &mut Importer, call: &Call) -> Result<Scalars> {
-    let (image, mut args) = header(this, call, ImageKind::Load, 0, 2)?;
+    let (image, mut args) = header(this, call, ImageKind::Load, 0)?;
     if !image.dim.is_multisampled() {
         return Err(Error::invalid("only a multisampled image has an fmask"));
     }
@@ -171,7 +166,7 @@ fn load_with_fmask(this: &mut Importer, call: &Call) -> Result<Scalars> {
 
 fn sample(this: &mut Importer, call: &Call, kind: ImageKind) -> Result<Scalars> {
     const FIRST_PART: usize = 5;
-    let (mut image, mut args) = header(this, call, kind, 0, 2)?;
+    let (mut image, mut args) = header(this, call, kind, 0)?;
     let mask = call.constant(4)?;
     let position = |part: Part| {
         (mask >> part as u32 & 1 != 0).then(|| FIRST_PART + (mask & ((1 << part as u32) - 1)).count_ones() as usize)
@@ -221,7 +216,7 @@ fn sample(this: &mut Importer, call: &Call, kind: ImageKind) -> Result<Scalars> 
 
 /// From operand `first` on: dimension, flags, ordering, descriptor, coordinates, data, and perhaps a comparand.
 fn atomic(this: &mut Importer, call: &Call, op: AtomicOp, first: usize) -> Result<Scalars> {
-    let (image, mut args) = addressed(this, call, ImageKind::Atomic(op), first, first + 3)?;
+    let (image, mut args) = addressed(this, call, ImageKind::Atomic(op), first)?;
     let data = call.scalar(first + 5, if op.is_float() { Float } else { Any })?;
     let ty = this.b.ty(data);
     if ty.bits() < 32 {
@@ -237,7 +232,7 @@ fn atomic(this: &mut Importer, call: &Call, op: AtomicOp, first: usize) -> Resul
 }
 
 fn query(this: &mut Importer, call: &Call, kind: ImageKind) -> Result<Scalars> {
-    let (image, mut args) = header(this, call, kind, 0, 2)?;
+    let (image, mut args) = header(this, call, kind, 0)?;
     let mut width = 1;
     if kind == ImageKind::QuerySize {
         (width, args.lod) = (image.dim.size_components(), this.dword(call, 3)?);
