@@ -61,8 +61,8 @@ fn is_annotation(code: &str) -> bool {
 /// its line, counted from 0.
 ///
 /// The parser upgrades old intrinsics without checking their types, so declared intrinsics become plain functions, whose
-/// operands the importer checks. It also aborts on an invalid module whose flags promise debug information, so LLVM's
-/// own named metadata is renamed too, however it is escaped.
+/// operands the importer checks. It also aborts on an invalid module whose flags promise debug information, so the
+/// flags are renamed too, however they are escaped. LLVM then strips that information unchecked.
 pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
     let declarations = text.lines().map(code).filter(|line| line.starts_with("declare"));
     let declared: rustc_hash::FxHashSet<&str> =
@@ -73,7 +73,7 @@ pub fn defuse(text: &str) -> Result<String, (usize, Error)> {
         let code = code(line);
         limits.check(code).map_err(|error| (number, error))?;
         if code.starts_with("!llvm") || (code.starts_with('!') && code.contains('\\') && !code.contains('"')) {
-            safe += &line.replacen("!llvm.", "!llvm$", 1).replace('\\', "$");
+            safe += &line.replacen("!llvm.module.flags", "!llvm$module.flags", 1).replace('\\', "$");
         } else if let Some(line) = spell_out_pointee(code) {
             safe += &line;
         } else if !code.contains("@llvm.") && !code.starts_with('#') {
