@@ -63,7 +63,7 @@ fn compile_all(compiler: &Compiler, arguments: &Arguments) -> Result<(), Failure
 /// Compiles step by step, showing what was asked for.
 fn inspect(compiler: &Compiler, arguments: &Arguments, job: &Job, input: &impl Input) -> Result<Product, Failure> {
     let mut hooks = arguments.hooks();
-    let lowered = compiler.lower(input.read()?, &mut hooks);
+    let lowered = input.read().and_then(|pipeline| compiler.lower(pipeline, &mut hooks));
     eprint!("{}", hooks.printed);
     let Some(lowered) = lowered.map_err(|error| job.blame(error))? else { return Ok(Product::Ir(hooks.stopped)) };
     if arguments.verbose {
