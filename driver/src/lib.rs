@@ -42,6 +42,7 @@ pub use compiler::{Compiler, Lowered, Options, contained};
 pub use input::{Input, LgcModule, Pipeline, lgc_modules};
 pub use lgc::{ApiStage, Bytes, Dwords, Error, ErrorKind, HwStage, Result, state};
 pub use lgc9_codegen::Backend;
+pub use lgc9_dxil as dxil;
 pub use lgc9_patch::{Hooks, Pass, Report};
 pub use lgc9_spirv::Specialization;
 pub use link::Part;

@@ -1,6 +1,7 @@
 //! The IR, the pipeline state and the .lgc reader.
 
 mod error;
+pub mod interface;
 pub mod ir;
 pub mod math;
 #[cfg(feature = "llvm")]

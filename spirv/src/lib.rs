@@ -7,13 +7,12 @@
 mod binary;
 mod decoration;
 mod flow;
-mod interface;
 mod module;
 mod translate;
 
-pub use interface::{Interface, InterfaceScalar, Resource};
+pub use lgc::interface::{Interface, InterfaceScalar, Resource, Translated};
 pub use module::{EntryPoint, Module};
-pub use translate::{Specialization, Translated, translate};
+pub use translate::{Specialization, translate};
 
 /// A SPIR-V result id.
 type Id = u32;

@@ -19,7 +19,7 @@ pub use self::infer::Inferred;
 pub use self::pipe::PipeFile;
 pub use self::shader::{ShaderFormat, SourceShader};
 pub use self::text::{Language, Origin, ShaderText};
-use crate::{Input, Pipeline};
+use crate::{Input, Pipeline, dxil};
 
 /// Reads a file that another names, or that the caller did.
 pub type ReadFile<'a> = &'a dyn Fn(&Path) -> Result<Vec<u8>>;
@@ -36,6 +36,8 @@ pub struct SourcePipeline {
     /// Whether a stage may read an input that the one before it does not declare, and get an undefined value.
     /// Drivers accept that, and so their dumps have it.
     pub allows_unwritten_inputs: bool,
+    /// What the last stage before the rasteriser, which must then be DXIL, writes to stream output buffers.
+    pub stream_output: Vec<dxil::Capture>,
 }
 
 /// The state that `amdllpc` starts from.
@@ -52,7 +54,13 @@ const DEFAULT_SHADOW_TABLE: u32 = 2;
 impl SourcePipeline {
     /// Shaders with no state.
     pub fn new(shaders: Vec<SourceShader>) -> Self {
-        Self { shaders, state: default_state(), infers_topology: true, allows_unwritten_inputs: false }
+        Self {
+            shaders,
+            state: default_state(),
+            infers_topology: true,
+            allows_unwritten_inputs: false,
+            stream_output: Vec::new(),
+        }
     }
 
     /// Runs the front end, and says what it inferred.
@@ -60,8 +68,13 @@ impl SourcePipeline {
         let sources = self.in_stage_order()?;
         let mut state = self.state.clone();
         let (mut shaders, mut interfaces) = (Vec::new(), Vec::new());
+        let capturing = sources.iter().map(|source| source.stage()).rfind(|&stage| stage < ApiStage::Fragment);
+        if capturing.is_none() && !self.stream_output.is_empty() {
+            return Err(Error::invalid("stream output needs a vertex or a geometry shader"));
+        }
         for source in &sources {
-            let translated = source.translate(&mut state)?;
+            let stream_output = if capturing == Some(source.stage()) { &self.stream_output[..] } else { &[] };
+            let translated = source.translate(&mut state, stream_output)?;
             shaders.push(translated.shader);
             interfaces.push(translated.interface);
         }
@@ -75,9 +88,9 @@ impl SourcePipeline {
 
     fn in_stage_order(&self) -> Result<Vec<&SourceShader>> {
         let mut shaders: Vec<_> = self.shaders.iter().collect();
-        shaders.sort_by_key(|shader| shader.stage.stage);
+        shaders.sort_by_key(|shader| shader.stage());
         for [first, second] in shaders.array_windows() {
-            let (stage, next) = (first.stage.stage, second.stage.stage);
+            let (stage, next) = (first.stage(), second.stage());
             if stage == next || next == ApiStage::Compute {
                 let fault =
                     format!("a pipeline cannot have this {next} shader and the {stage} shader of {}", first.name());

@@ -10,7 +10,7 @@ use lgc9_spirv::Translated;
 
 use super::text::{Language, Origin, ShaderText, stage_extension};
 use super::{assembly, decode};
-use crate::{ShaderModule, ShaderStage};
+use crate::{ShaderModule, ShaderStage, Specialization, dxil};
 
 /// What a shader file holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,10 +19,12 @@ pub enum ShaderFormat {
     Spirv,
     /// Text that a tool turns into that.
     Text(Language),
+    /// DXIL, as text.
+    Dxil,
 }
 
 impl ShaderFormat {
-    /// Goes by the file's name, or by SPIR-V's magic number. `None` means that it is no shader file.
+    /// Goes by the file's name, SPIR-V's magic number or DXIL's triple. `None` means that it is no shader file.
     pub fn of(path: &Path, bytes: &[u8]) -> Result<Option<Self>> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let mut extensions = name.split('.').skip(1).collect::<Vec<_>>().into_iter().rev();
@@ -35,6 +37,7 @@ impl ShaderFormat {
         };
         let language = match extensions.next() {
             _ if matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..]) => return Ok(Some(Self::Spirv)),
+            _ if dxil::is_dxil(bytes) => return Ok(Some(Self::Dxil)),
             Some("spv") => return Ok(Some(Self::Spirv)),
             Some("spvasm") => Some(Language::Assembly),
             Some(last @ ("glsl" | "hlsl")) => {
@@ -53,15 +56,20 @@ impl ShaderFormat {
 /// A shader that knows where it came from.
 #[derive(Clone, Debug)]
 pub struct SourceShader {
-    /// Its code, entry point and specialisation.
-    pub stage: ShaderStage,
+    code: Code,
     places: Places,
+}
+
+#[derive(Clone, Debug, Hash)]
+enum Code {
+    Spirv(ShaderStage),
+    Dxil(ApiStage, dxil::Source),
 }
 
 /// Where a shader is does not change its code.
 impl Hash for SourceShader {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.stage.hash(hasher);
+        self.code.hash(hasher);
     }
 }
 
@@ -95,6 +103,10 @@ impl SourceShader {
     ) -> Result<Vec<Self>> {
         match format {
             ShaderFormat::Spirv => Self::pick(bytes, Places { origin, lines: [].into() }, stage, entry_point),
+            ShaderFormat::Dxil => {
+                let source = dxil::Source::new(&origin.file.display().to_string(), bytes)?;
+                Ok(vec![Self::from_dxil(source, stage, entry_point)?])
+            }
             ShaderFormat::Text(language) => Self::compile(
                 ShaderText { language, text: &decode(bytes), origin: &origin, entry_point, environment: None },
                 stage,
@@ -111,6 +123,18 @@ impl SourceShader {
             Vec::new()
         };
         Self::pick(&spirv, Places { origin: text.origin.clone(), lines: lines.into() }, stage, text.entry_point)
+    }
+
+    /// The same for DXIL, which has one entry point.
+    pub fn from_dxil(source: dxil::Source, stage: Option<ApiStage>, entry_point: Option<&str>) -> Result<Self> {
+        let (found, name) = source.entry_point()?;
+        if stage.is_some_and(|stage| stage != found) || entry_point.is_some_and(|wanted| wanted != name) {
+            return Err(
+                Error::invalid(format_args!("its only entry point is the {found} shader `{name}`")).at(source.file())
+            );
+        }
+        let places = Places { origin: Origin::whole(source.file()), lines: [].into() };
+        Ok(Self { code: Code::Dxil(found, source), places })
     }
 
     fn pick(spirv: &[u8], places: Places, stage: Option<ApiStage>, name: Option<&str>) -> Result<Vec<Self>> {
@@ -141,7 +165,7 @@ impl SourceShader {
             let shader = |stage| {
                 let entry_point = Some(module.parsed().entry_point(stage, name)?.name.clone());
                 Ok(Self {
-                    stage: ShaderStage { entry_point, ..ShaderStage::new(stage, &module) },
+                    code: Code::Spirv(ShaderStage { entry_point, ..ShaderStage::new(stage, &module) }),
                     places: places.clone(),
                 })
             };
@@ -160,7 +184,29 @@ impl SourceShader {
         self.places.origin.file.display().to_string()
     }
 
-    pub(super) fn translate(&self, state: &mut PipelineState) -> Result<Translated> {
-        self.stage.translate(state).map_err(|error| self.places.blame(error))
+    /// Where it runs.
+    pub fn stage(&self) -> ApiStage {
+        match &self.code {
+            Code::Spirv(shader) => shader.stage,
+            Code::Dxil(stage, _) => *stage,
+        }
+    }
+
+    /// Sets the constants that do not keep their defaults. DXIL has none.
+    pub fn specialize(&mut self, constants: &[Specialization]) {
+        if let Code::Spirv(shader) = &mut self.code {
+            shader.specialization = constants.into();
+        }
+    }
+
+    pub(super) fn translate(&self, state: &mut PipelineState, stream_output: &[dxil::Capture]) -> Result<Translated> {
+        match &self.code {
+            Code::Dxil(_, source) => source.translate(state, stream_output),
+            Code::Spirv(_) if !stream_output.is_empty() => {
+                Err(Error::invalid("only DXIL takes a declaration of stream output: SPIR-V has its own")
+                    .at(self.name()))
+            }
+            Code::Spirv(shader) => shader.translate(state).map_err(|error| self.places.blame(error)),
+        }
     }
 }

@@ -1,9 +1,12 @@
 //! Reads `.lgc` files: LLVM IR, as text or bitcode, with `lgc.create.*` calls and the pipeline state in metadata.
 
+mod foreign;
 mod import;
-mod llvm;
+pub mod llvm;
 mod metadata;
 mod text;
+
+pub use foreign::Dialect;
 
 use crate::ir::Shader;
 use crate::state::PipelineState;
@@ -71,7 +74,7 @@ impl Source {
     }
 
     /// Parses and verifies the module, and runs `read` on it.
-    fn with_module<T: Send>(&self, read: impl FnOnce(&llvm::Module) -> Result<T> + Send) -> Result<T> {
+    pub fn with_module<T: Send>(&self, read: impl FnOnce(&llvm::Module) -> Result<T> + Send) -> Result<T> {
         let parse_and_read = || {
             let text = text::defuse(&self.text).map_err(|(line, error)| error.at(self.place(Some(line))))?;
             let module = llvm::Module::parse(&text).map_err(|error| self.syntax_error(&error))?;

@@ -71,11 +71,6 @@ impl Variant {
     }
 }
 
-/// The coordinates without the layer and the sample.
-fn spatial_coordinates(dim: ImageDim) -> usize {
-    dim.coordinates() - usize::from(dim.is_array()) - usize::from(dim.is_multisampled())
-}
-
 impl Translator<'_> {
     fn open_image(&mut self, id: Id) -> Result<ImageAccess> {
         let operand = self.operand(id)?;
@@ -158,7 +153,7 @@ impl Translator<'_> {
         let Some((&mask, rest)) = operands.split_first() else { return Ok(()) };
         let mut rest = rest.iter().copied();
         let mut next = || rest.next().ok_or_else(too_few_operands);
-        let spatial = spatial_coordinates(access.ty.dim);
+        let spatial = access.ty.dim.spatial_coordinates();
         let ImageAccess { args, flags, .. } = access;
         for operand in ImageOperands::from_bits_retain(mask) {
             match operand {
@@ -374,7 +369,8 @@ impl Translator<'_> {
         let dim = access.ty.dim;
         let (kind, width) = match inst.op {
             Op::ImageQueryLod => {
-                access.args.coordinates = self.leading_vector(inst.word(3)?, Class::Float, spatial_coordinates(dim))?;
+                access.args.coordinates =
+                    self.leading_vector(inst.word(3)?, Class::Float, dim.spatial_coordinates())?;
                 (ImageKind::QueryLod, 2)
             }
             Op::ImageQuerySizeLod => {

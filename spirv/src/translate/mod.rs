@@ -21,6 +21,7 @@ mod types;
 mod values;
 mod variable;
 
+use lgc::interface::Translated;
 use lgc::ir::{self, Access, Binding, Builder, MAX_INSTRUCTIONS, Phase, Shader, Value, XfbBuffer};
 use lgc::state::PipelineState;
 use lgc::{ApiStage, Bytes, Error, Result};
@@ -44,12 +45,6 @@ const MAX_WORK: usize = 4 * MAX_INSTRUCTIONS;
 pub struct Specialization {
     pub id: u32,
     pub bits: u64,
-}
-
-#[derive(Clone, Debug)]
-pub struct Translated {
-    pub shader: Shader,
-    pub interface: Interface,
 }
 
 /// Builds one of a module's entry points, and sets its execution modes in `state`.

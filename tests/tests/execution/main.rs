@@ -4,6 +4,7 @@
 mod arithmetic;
 mod built_ins;
 mod damage;
+mod dxil;
 mod geometry;
 mod graphs;
 mod linking;

@@ -10,8 +10,8 @@ use lgc9::{Backend, Cache, CacheOptions, Chip, Compiler, Hooks, Options, Pass};
 #[derive(clap::Parser)]
 #[command(name = "lgc", version, args_override_self = true)]
 pub struct Arguments {
-    /// Shaders, which make one pipeline: .spv, .spvasm, GLSL (.vert, .tesc, .tese, .geom, .frag, .comp) or
-    /// NAME.STAGE.hlsl, each with an optional ",ENTRY". Whole pipelines: .pipe or .lgc. Standard input: -
+    /// Shaders, which make one pipeline: .spv, .spvasm, GLSL (.vert, .tesc, .tese, .geom, .frag, .comp),
+    /// NAME.STAGE.hlsl or DXIL text, each with an optional ",ENTRY". Whole pipelines: .pipe or .lgc. Standard input: -
     #[arg(required_unless_present = "batch", value_name = "FILE")]
     pub inputs: Vec<PathBuf>,
     /// The output, or - for standard output [default: the input's name, here, with .elf, .s or .ll]
@@ -32,6 +32,12 @@ pub struct Arguments {
     /// The code generator: llvm or native
     #[arg(long, value_name = "NAME", default_value_t)]
     pub backend: Backend,
+    /// Check the inputs, and compile nothing
+    #[arg(long, conflicts_with_all = ["output", "batch", "link", "stats"])]
+    pub validate: bool,
+    /// For DXIL: the outputs to stream out, each as [STREAM/]BUFFER:SEMANTIC[.COMPONENTS]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    pub stream_output: Vec<lgc9::dxil::Capture>,
     /// Compile only this module of each .lgc file, counting from 1
     #[arg(long, value_name = "N")]
     pub extract: Option<NonZeroUsize>,

@@ -54,12 +54,30 @@ impl Input for Source {
     }
 }
 
-/// All of the shader files make one pipeline, which comes last.
+/// An input on the command line.
+pub struct File<'a> {
+    pub path: &'a Path,
+    pub bytes: Vec<u8>,
+    entry_point: Option<&'a str>,
+}
+
+pub fn files(paths: &[PathBuf]) -> Result<Vec<File<'_>>, Failure> {
+    let read = |(path, entry_point)| Ok(File { path, bytes: read_input(path)?, entry_point });
+    paths.iter().map(|argument| split_entry_point(argument)).map(read).collect()
+}
+
 pub fn jobs(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Job>, Failure> {
+    jobs_of(files(paths)?, arguments)
+}
+
+/// All of the shader files make one pipeline, which comes last.
+pub fn jobs_of(files: Vec<File>, arguments: &Arguments) -> Result<Vec<Job>, Failure> {
     let (mut jobs, mut shaders, mut shader_paths) = (Vec::new(), Vec::new(), Vec::new());
-    for argument in paths {
-        let (path, entry_point) = split_entry_point(argument);
-        let (bytes, name) = (read_input(path)?, display_name(path));
+    let with_stream_output = |pipeline| {
+        Source::Shaders(Box::new(SourcePipeline { stream_output: arguments.stream_output.clone(), ..pipeline }))
+    };
+    for File { path, bytes, entry_point } in files {
+        let name = display_name(path);
         if let Some(format) = ShaderFormat::of(path, &bytes).map_err(|error| error.at(&name))? {
             shaders.extend(SourceShader::load(format, &bytes, Origin::whole(name), None, entry_point)?);
             shader_paths.push(path);
@@ -67,7 +85,9 @@ pub fn jobs(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Job>, Failur
             return Err(format!("{name}: only a shader file takes an entry point").into());
         } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pipe")) {
             let pipeline = PipeFile::parse(path, &bytes)?.load(&|path| read_input(path).map_err(Error::invalid))?;
-            jobs.push(Job { name, path: path.into(), source: Source::Shaders(pipeline.into()) });
+            jobs.push(Job { name, path: path.into(), source: with_stream_output(pipeline) });
+        } else if !arguments.stream_output.is_empty() {
+            return Err(format!("{name}: -stream-output is only for DXIL").into());
         } else {
             jobs.extend(lgc_jobs(path, &bytes, arguments.extract)?);
         }
@@ -75,7 +95,7 @@ pub fn jobs(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Job>, Failur
     shader_paths.dedup();
     if let Some(&first) = shader_paths.first() {
         let name = shader_paths.iter().map(|path| display_name(path)).collect::<Vec<_>>().join(" + ");
-        jobs.push(Job { name, path: first.into(), source: Source::Shaders(SourcePipeline::new(shaders).into()) });
+        jobs.push(Job { name, path: first.into(), source: with_stream_output(SourcePipeline::new(shaders)) });
     }
     Ok(jobs)
 }

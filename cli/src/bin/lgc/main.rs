@@ -7,6 +7,7 @@ mod input;
 mod link;
 mod output;
 mod stats;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -22,6 +23,9 @@ use stats::Stats;
 fn main() -> ExitCode {
     lgc9_cli::main(|arguments: Arguments| {
         let compiler = arguments.compiler()?;
+        if arguments.validate {
+            return validate::run(&compiler, &arguments);
+        }
         if let Some(list) = &arguments.batch {
             batch::run(&compiler, &arguments, list)?
         } else if arguments.link {

@@ -95,7 +95,7 @@ impl PipeFile {
                 Code::File(path) => (read(&path).map_err(|error| error.at(origin.line(0)))?, Origin::whole(path)),
             };
             for mut shader in SourceShader::load(format, &bytes, origin, Some(stage), entry_point.as_deref())? {
-                shader.stage.specialization.clone_from(&specialization);
+                shader.specialize(&specialization);
                 shaders.push(shader);
             }
         }
@@ -104,6 +104,7 @@ impl PipeFile {
             state: self.state,
             infers_topology: !self.has_topology,
             allows_unwritten_inputs: true,
+            stream_output: Vec::new(),
         })
     }
 }

@@ -53,6 +53,7 @@ fn section_named(name: &str) -> Option<(Section, Option<ShaderFormat>)> {
         prefixes.into_iter().find_map(|prefix| {
             let (section, language): (fn(ApiStage) -> Section, _) = match name.strip_prefix(prefix)? {
                 "Info" => return Some((Section::Info(stage), None)),
+                "DxilFile" => return Some((Section::ShaderFile(stage), Some(ShaderFormat::Dxil))),
                 "SpvFile" => return Some((Section::ShaderFile(stage), Some(ShaderFormat::Spirv))),
                 "Glsl" => (Section::ShaderText, Language::Glsl(stage)),
                 "Hlsl" => (Section::ShaderText, Language::Hlsl(stage)),

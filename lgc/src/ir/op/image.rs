@@ -31,6 +31,11 @@ impl ImageDim {
         }
     }
 
+    /// The coordinates without the layer and the sample.
+    pub fn spatial_coordinates(self) -> usize {
+        self.coordinates() - usize::from(self.is_array()) - usize::from(self.is_multisampled())
+    }
+
     /// How many components a size query gives.
     pub fn size_components(self) -> usize {
         self.coordinates() - usize::from(self.is_cube() || self.is_multisampled())

@@ -223,6 +223,9 @@ impl<'m> Importer<'m> {
         let callee =
             callee.ok_or_else(|| Error::unsupported("compute libraries (indirect calls) and inline assembly"))?;
         let name = text::restore_names(&callee.name());
+        if self.dialect.as_ref().is_some_and(|dialect| dialect.owns(&name)) {
+            return self.foreign_call(source, &arguments, &result);
+        }
         let handler = if callee.is_definition() { None } else { Some(handler(&name)?) };
         let operands = arguments.iter().map(|&argument| self.operand(argument)).collect::<Result<_>>()?;
         let call = Call { source, result, arguments, operands, used: Cell::new(0) };
@@ -242,6 +245,20 @@ impl<'m> Importer<'m> {
             return Err(call.result_mismatch(wanted.trim_start_matches("1 x ")).at(&name));
         }
         Ok(scalars)
+    }
+
+    fn foreign_call(
+        &mut self,
+        source: llvm::Value<'m>,
+        arguments: &[llvm::Value<'m>],
+        result: &Shape,
+    ) -> Result<Scalars> {
+        let operands = arguments.iter().map(|&argument| Ok(self.operand(argument)?.scalars));
+        let operands = operands.collect::<Result<Vec<_>>>()?;
+        let scalars = self.dialect.as_mut().map(|dialect| dialect.call(&mut self.b, source, &operands)).transpose()?;
+        scalars.filter(|scalars| scalars.iter().map(|&scalar| self.b.ty(scalar)).eq(result.types())).ok_or_else(|| {
+            Error::invalid(format_args!("{} is not defined as this operation's result must be", result.source))
+        })
     }
 
     /// With opaque pointers, LLVM lets a call disagree with its callee about types.

@@ -145,6 +145,7 @@ impl<'m> Importer<'m> {
     fn start_instruction(&mut self, instruction: llvm::Value<'m>) {
         // The flags have LLVM's own bits.
         self.b.float_flags = FloatFlags::from_bits_truncate(instruction.fast_math_flags() as u8);
+        self.b.float_flags &= self.dialect.as_ref().map_or(FloatFlags::all(), |dialect| dialect.float_flags());
         if let Some(frame) = self.frames.last_mut() {
             frame.instruction = Some(instruction);
         }

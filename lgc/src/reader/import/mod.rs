@@ -19,7 +19,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::shape::Shape;
-use super::llvm;
+use super::{Dialect, llvm};
 use crate::ir::{self, Builder, MAX_INSTRUCTIONS, Op, Phase, Shader, Value, XfbBuffer};
 use crate::math::Scalars;
 use crate::state::PipelineState;
@@ -61,6 +61,8 @@ struct Importer<'m> {
     b: Builder,
     state: &'m PipelineState,
     stage: ApiStage,
+    /// Another front end's operations.
+    dialect: Option<&'m mut dyn Dialect>,
     /// Only the last stage before the rasteriser feeds transform feedback.
     captures_outputs: bool,
     /// The calls in progress. An error leaves them in place, to tell where it is.
@@ -86,26 +88,19 @@ pub fn shaders<'m>(module: &'m llvm::Module, state: &'m PipelineState) -> Result
     let present = || entries.iter().filter_map(|(stage, entry)| Some((stage, (*entry)?)));
     let capturing = present().map(|(stage, _)| stage).rfind(|&stage| stage < ApiStage::Fragment);
     let import = |(stage, entry)| {
-        let importer = Importer {
-            b: Builder::new(state.shader_mode(stage).into()),
-            state,
-            stage,
-            captures_outputs: capturing == Some(stage),
-            frames: Vec::new(),
-            shapes: FxHashMap::default(),
-            globals: FxHashMap::default(),
-            invariant_buffers: FxHashSet::default(),
-            faults_if_live: FxHashMap::default(),
-            shared_size: Bytes(0),
-            xfb_buffers: [None; 4],
-            input_vectors: Vec::new(),
-            calls: 0,
-            instructions: 0,
-            scalar_moves: 0,
-        };
+        let importer = Importer { captures_outputs: capturing == Some(stage), ..Importer::new(state, stage) };
         importer.shader(module, entry)
     };
     present().map(import).collect()
+}
+
+pub fn foreign_shader<'m>(
+    module: &'m llvm::Module,
+    (entry, stage): (llvm::Value<'m>, ApiStage),
+    state: &'m PipelineState,
+    dialect: &'m mut dyn Dialect,
+) -> Result<Shader, Fault<'m>> {
+    Importer { dialect: Some(dialect), ..Importer::new(state, stage) }.shader(module, entry)
 }
 
 fn entry_points(module: &llvm::Module) -> Result<PerStage<Option<llvm::Value<'_>>>, Fault<'_>> {
@@ -147,6 +142,27 @@ fn stage_of(entry: llvm::Value) -> Result<ApiStage> {
 }
 
 impl<'m> Importer<'m> {
+    fn new(state: &'m PipelineState, stage: ApiStage) -> Self {
+        Self {
+            b: Builder::new(state.shader_mode(stage).into()),
+            state,
+            stage,
+            dialect: None,
+            captures_outputs: false,
+            frames: Vec::new(),
+            shapes: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            invariant_buffers: FxHashSet::default(),
+            faults_if_live: FxHashMap::default(),
+            shared_size: Bytes(0),
+            xfb_buffers: [None; 4],
+            input_vectors: Vec::new(),
+            calls: 0,
+            instructions: 0,
+            scalar_moves: 0,
+        }
+    }
+
     fn shader(mut self, module: &'m llvm::Module, entry: llvm::Value<'m>) -> Result<Shader, Fault<'m>> {
         let at_entry = |error| Fault { error, function: entry, instruction: None };
         if let Err(error) = self.entry_point(module, entry) {

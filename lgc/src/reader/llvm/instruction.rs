@@ -57,6 +57,19 @@ impl<'m> Value<'m> {
             .filter_map(move |index| call!(self, LLVMIsAUser => Self::new(LLVMGetOperand(self.raw(), index)))?)
     }
 
+    /// What uses an instruction's result.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let mut next = call!(self, LLVMIsAInstruction => LLVMGetFirstUse(self.raw())).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let current = Some(next).filter(|current| !current.is_null())?;
+            // SAFETY: the use is one of this value's, and the module never changes.
+            unsafe {
+                next = LLVMGetNextUse(current);
+                Self::new(LLVMGetUser(current))
+            }
+        })
+    }
+
     pub fn fast_math_flags(self) -> u32 {
         let has_flags = call!(self, LLVMIsAInstruction => LLVMCanValueUseFastMathFlags(self.raw()) != 0) == Some(true);
         call!(self, LLVMIsAInstruction => if has_flags { LLVMGetFastMathFlags(self.raw()) } else { 0 }).unwrap_or(0)

@@ -24,7 +24,7 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::ir_reader::LLVMParseIRInContext2;
 use inkwell::llvm_sys::prelude::*;
 
-pub use bitcode::disassemble;
+pub(super) use bitcode::disassemble;
 pub use inkwell::llvm_sys::{
     LLVMAtomicOrdering as AtomicOrdering, LLVMAtomicRMWBinOp as RmwOp, LLVMIntPredicate as IntPredicate,
     LLVMOpcode as Opcode, LLVMRealPredicate as FloatPredicate,
@@ -76,7 +76,7 @@ extern "C" fn ignore_diagnostic(_: LLVMDiagnosticInfoRef, _: *mut c_void) {}
 
 impl Module {
     /// Parses text or bitcode. LLVM may crash on bitcode, and on text that `text::defuse` has not seen.
-    pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, SyntaxError> {
+    pub(super) fn parse(input: impl AsRef<[u8]>) -> Result<Self, SyntaxError> {
         let input = input.as_ref();
         // SAFETY: the buffer is a copy that lives through the parse. `parsed` owns the context from the start.
         unsafe {
@@ -110,11 +110,16 @@ impl Module {
 
     /// The functions that have a body.
     pub fn functions(&self) -> impl Iterator<Item = Value<'_>> {
+        self.all_functions().filter(|function| function.is_definition())
+    }
+
+    /// Declarations too, in the order of the text.
+    pub fn all_functions(&self) -> impl Iterator<Item = Value<'_>> {
         // SAFETY: the module is live.
         let first = unsafe { Value::new(LLVMGetFirstFunction(self.module)) };
         let next =
             |function: &Value| call!(function, LLVMIsAFunction => Value::new(LLVMGetNextFunction(function.raw())))?;
-        std::iter::successors(first, next).filter(|function| function.is_definition())
+        std::iter::successors(first, next)
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Value<'_>> {

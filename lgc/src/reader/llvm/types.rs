@@ -57,6 +57,15 @@ impl<'m> Type<'m> {
         }
     }
 
+    /// Of a named struct.
+    pub fn name(self) -> Option<&'m str> {
+        // SAFETY: the type is live, and a struct's name, if it has one, lives as long.
+        unsafe {
+            let name = (LLVMGetTypeKind(self.0) == LLVMStructTypeKind).then(|| LLVMGetStructName(self.0))?;
+            (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name))?.to_str().ok()
+        }
+    }
+
     /// Of a vector, array or struct; otherwise 0.
     pub(super) fn element_count(self) -> u64 {
         // SAFETY: as in `kind`.

@@ -44,6 +44,22 @@ impl<'m> Value<'m> {
         String::from_utf8_lossy(name.unwrap_or_default())
     }
 
+    /// The name of a block; empty if it has none.
+    pub fn label(self) -> std::borrow::Cow<'m, str> {
+        let mut length = 0;
+        let name = call!(self, LLVMIsABasicBlock => bytes(LLVMGetValueName2(self.raw(), &mut length), length));
+        String::from_utf8_lossy(name.unwrap_or_default())
+    }
+
+    /// The value of a function's `"key"="value"` attribute.
+    pub fn string_attribute(self, key: &str) -> Option<&'m [u8]> {
+        call!(self, LLVMIsAFunction => {
+            let (place, mut length) = (inkwell::llvm_sys::LLVMAttributeFunctionIndex, 0);
+            let attribute = LLVMGetStringAttributeAtIndex(self.raw(), place, key.as_ptr().cast(), key.len() as u32);
+            (!attribute.is_null()).then(|| bytes(LLVMGetStringAttributeValue(attribute, &mut length), length as usize))
+        })?
+    }
+
     /// Whether this is a function with a body.
     pub fn is_definition(self) -> bool {
         call!(self, LLVMIsAFunction => LLVMIsDeclaration(self.raw()) == 0) == Some(true)

@@ -94,7 +94,7 @@ fn specialisation_sizes_workgroups_and_arrays_and_picks_branches() {
             data[gl_LocalInvocationIndex] = DOUBLES ? 2 * value : value;
         }",
     );
-    shader.stage.specialization = [(0, 3), (1, 5), (2, 1)].map(|(id, bits)| Specialization { id, bits }).into();
+    shader.specialize(&[(0, 3), (1, 5), (2, 1)].map(|(id, bits)| Specialization { id, bits }));
     check_compute(shader, &[0; 4], &[228, 228, 228, 0]);
 }
 

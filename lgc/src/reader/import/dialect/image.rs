@@ -79,7 +79,7 @@ pub(super) fn find(name: &str) -> Option<Handler> {
         "query.size" => |this, call| query(this, call, ImageKind::QuerySize),
         "get.lod" => |this, call| {
             let (image, mut args) = header(this, call, ImageKind::QueryLod, 0)?;
-            let spatial = spatial_coordinates(image.dim);
+            let spatial = image.dim.spatial_coordinates();
             let coordinates =
                 call.vector_of(4, Float, image.dim.coordinates()).or_else(|_| call.vector_of(4, Float, spatial))?;
             (args.sampler, args.coordinates) =
@@ -95,10 +95,6 @@ const TEXEL: &str = "a texel: up to 4 components of 16 or 32 bits, or of i64";
 
 fn is_texel(ty: Type, width: usize) -> bool {
     (matches!(ty.bits(), 16 | 32) || ty == Type::I64) && width <= 4
-}
-
-fn spatial_coordinates(dim: ImageDim) -> usize {
-    dim.coordinates() - usize::from(dim.is_array())
 }
 
 /// The descriptor follows the dimension, the flags and an atomic's ordering.
@@ -182,7 +178,7 @@ fn sample(this: &mut Importer, call: &Call, kind: ImageKind) -> Result<Scalars> 
         ));
     }
     args.sampler = this.b.vector(call.vector_of(3, I32, if kind == ImageKind::SampleConverting { 10 } else { 4 })?);
-    let spatial = spatial_coordinates(image.dim);
+    let spatial = image.dim.spatial_coordinates();
     let floats = [
         (Part::Coordinates, image.dim.coordinates(), &mut args.coordinates),
         (Part::Projection, 1, &mut args.projection),

@@ -1,8 +1,15 @@
 //! What a shader declares to the world outside it.
 
-use lgc::Bytes;
-use lgc::ir::{Binding, Type};
-use lgc::state::DescriptorKind;
+use crate::Bytes;
+use crate::ir::{Binding, Shader, Type};
+use crate::state::DescriptorKind;
+
+/// What a front end makes of one entry point.
+#[derive(Clone, Debug)]
+pub struct Translated {
+    pub shader: Shader,
+    pub interface: Interface,
+}
 
 /// Enough to infer a pipeline's state, and to check that two stages fit together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

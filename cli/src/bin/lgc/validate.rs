@@ -1,0 +1,43 @@
+//! `-validate`: checks the inputs, and compiles nothing.
+
+use std::process::ExitCode;
+
+use lgc9::{Compiler, Input, dxil};
+use lgc9_cli::{Failure, display_name, print_error, write_stdout};
+
+use crate::arguments::Arguments;
+use crate::input;
+use crate::link::PartOptions;
+
+/// Each DXIL file is checked alone. Other inputs go through every step that can refuse them, short of generating code.
+pub fn run(compiler: &Compiler, arguments: &Arguments) -> Result<ExitCode, Failure> {
+    let (dxil_files, others): (Vec<_>, _) =
+        input::files(&arguments.inputs)?.into_iter().partition(|file| dxil::is_dxil(&file.bytes));
+    let mut all_pass = true;
+    for file in dxil_files {
+        let name = display_name(file.path);
+        let report = dxil::Source::new(&name, &file.bytes).and_then(|source| source.validate());
+        report.iter().for_each(|report| eprint!("{report}"));
+        all_pass &= conclude(&name, report.map(|report| report.is_valid()))?;
+    }
+    let part_options = PartOptions::new(arguments)?;
+    for job in input::jobs_of(others, arguments)? {
+        let lowered = part_options
+            .apply_to(&job.source)
+            .read()
+            .and_then(|pipeline| compiler.lower(pipeline, &mut arguments.hooks()));
+        all_pass &= conclude(&job.name, lowered.map(|_| true).map_err(|error| job.blame(error)))?;
+    }
+    Ok(ExitCode::from(u8::from(!all_pass)))
+}
+
+/// Ends an input's report with the words that `dxv` uses.
+fn conclude(name: &str, outcome: lgc9::Result<bool>) -> Result<bool, Failure> {
+    let is_valid = outcome.map_err(|error| print_error("lgc", error)).unwrap_or(false);
+    if is_valid {
+        write_stdout(format!("{name}: Validation succeeded.\n"))?;
+    } else {
+        eprintln!("{name}: Validation failed.");
+    }
+    Ok(is_valid)
+}
