@@ -15,7 +15,7 @@ const SIMDS_PER_COMPUTE_UNIT: u32 = 4;
 pub const VCC_SGPRS: u32 = 2;
 pub const XNACK_SGPRS: u32 = 2;
 
-fn waves(bank: Bank, count: u32) -> u32 {
+pub fn waves(bank: Bank, count: u32) -> u32 {
     match bank {
         Bank::Scalar => Resources { sgprs: count + VCC_SGPRS, ..Resources::default() },
         Bank::Vector => Resources { vgprs: count, ..Resources::default() },

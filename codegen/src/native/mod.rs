@@ -33,8 +33,8 @@ pub fn compile(shader: &HwShader, target: Target) -> Result<MachineCode> {
         program.protect_operands_of_loads();
     }
     let liveness = Liveness::new(&program);
-    let liveness = schedule::run(&mut program, liveness);
-    let resources = allocate::run(&mut program, liveness, shader, target)?;
+    let (liveness, fallback) = schedule::run(&mut program, liveness);
+    let resources = allocate::run(&mut program, liveness, fallback, shader, target)?;
 
     finish::lower(&mut program);
     finish::tidy_branches(&mut program);

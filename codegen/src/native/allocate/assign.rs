@@ -1,5 +1,7 @@
 //! Gives each bundle its registers, in the order that their lives start.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::coalesce::Bundles;
@@ -39,7 +41,8 @@ impl Assignment {
         for (bank, list) in [(Bank::Scalar, scalars), (Bank::Vector, vectors)] {
             let limit = limits[bank as usize];
             let attempt = |registers: &mut [u16], limit: u32, is_early: fn(&Bundle) -> bool| {
-                File { bundles, hints: &hints, registers, limit, taken: Vec::new() }.assign(&list, is_early)
+                File { bundles, hints: &hints, registers, limit, taken: Vec::new(), latest: Vec::new() }
+                    .assign(&list, is_early)
             };
             let used = attempt(&mut registers, limit, |_| false);
             // Placing tuples before single registers leaves fewer gaps for some programs, and more for others.
@@ -126,6 +129,8 @@ struct File<'a> {
     limit: u32,
     /// For each register, when it is taken, from the last time to the first. The past is dropped.
     taken: Vec<SmallVec<[(Point, Point); 3]>>,
+    /// For each register, one of those times, which rules most registers out at a glance.
+    latest: Vec<Range<Point>>,
 }
 
 impl File<'_> {
@@ -163,9 +168,10 @@ impl File<'_> {
             (first.is_multiple_of(step) && first + u32::from(tuple.size) <= self.taken.len() as u32).then_some(first)
         });
         let mut first = hinted.filter(|&first| first <= last && self.fits(bundle, first));
-        let mut next = 0;
+        let (mut next, start) = (0, self.bundles.segments[tuple.first as usize].first().map(|first| first.start));
         while first.is_none() && next <= last {
-            first = self.fits(bundle, next).then_some(next);
+            let is_taken = self.latest.get(next as usize).zip(start).is_some_and(|(time, start)| time.contains(&start));
+            first = (!is_taken && self.fits(bundle, next)).then_some(next);
             next += step;
         }
         self.take(tuple, first?);
@@ -188,11 +194,13 @@ impl File<'_> {
         for (register, segments) in (first as usize..).zip(&self.bundles.segments[tuple.dwords()]) {
             if !segments.is_empty() && self.taken.len() <= register {
                 self.taken.resize(register + 1, SmallVec::new());
+                self.latest.resize(register + 1, 0..0);
             }
             for segment in segments.iter().rev() {
                 let taken = &mut self.taken[register];
                 let later = taken.partition_point(|&(start, _)| start > segment.start);
                 taken.insert(later, (segment.start, segment.end));
+                self.latest[register] = segment.start..segment.end;
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use crate::native::liveness::{Liveness, Segment, Segments};
 use crate::native::mir::{Constraint, Program, Tuple, alignment};
-use crate::native::opcode::COPY;
+use crate::native::opcode::{COPY, V_MAD_F32};
 
 pub struct Bundles {
     /// For each dword, one that it has moved into, or itself. At the end, that is a dword of a bundle.
@@ -20,6 +20,13 @@ impl Bundles {
         let mut bundles = Self { homes, segments: liveness.segments, tuples: program.tuples.clone() };
         for inst in program.insts.iter().filter(|inst| inst.op == COPY && inst.sources[0].kind == inst.defs[0].kind) {
             bundles.join(inst.defs[0].value, inst.sources[0].value);
+        }
+        // A multiply-add into its own addend is shorter. Only lone registers are tied for that, since they fit anywhere.
+        for inst in program.insts.iter().filter(|inst| inst.op == V_MAD_F32 && inst.sources[2].is_vgpr()) {
+            let [sum, addend] = [inst.defs[0], inst.sources[2]].map(|operand| bundles.home(operand.value));
+            if [sum, addend].iter().all(|&home| bundles.tuples[home as usize].size == 1) {
+                bundles.join(addend, sum);
+            }
         }
         for dword in 0..program.tuples.len() {
             bundles.homes[dword] = bundles.home(dword as u32);

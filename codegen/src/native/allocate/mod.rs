@@ -13,6 +13,7 @@ use self::coalesce::Bundles;
 use super::limits::{VCC_SGPRS, XNACK_SGPRS, max_registers};
 use super::liveness::Liveness;
 use super::mir::{Bank, Operand, Program};
+use super::schedule::Fallback;
 use crate::{Resources, Target};
 
 /// How far below the limit spilling first brings the pressure of each bank, to leave room for reloads and for gaps.
@@ -20,14 +21,45 @@ const FIRST_MARGIN: [u32; 2] = [16, 6];
 const MARGIN_STEP: u32 = 6;
 
 /// Replaces the virtual registers by the hardware's.
-pub fn run(program: &mut Program, mut liveness: Liveness, shader: &HwShader, target: Target) -> Result<Resources> {
+pub fn run(
+    program: &mut Program,
+    liveness: Liveness,
+    fallback: Option<Fallback>,
+    shader: &HwShader,
+    target: Target,
+) -> Result<Resources> {
     let limits = [Bank::Scalar, Bank::Vector].map(|bank| max_registers(shader, bank));
+    let dwords = program.tuples.len();
+    let assignment = assign_or_spill(program, liveness, shader, limits)?;
+    let resources = apply(program, &assignment, target);
+
+    let has_spilled = program.tuples.len() > dwords;
+    if let Some(fallback) = fallback.filter(|fallback| !has_spilled && fallback.waves > resources.waves_per_simd()) {
+        let hoisted = std::mem::replace(&mut program.insts, fallback.insts);
+        let other = assign(program, fallback.liveness, limits).map(|assignment| apply(program, &assignment, target));
+        match other {
+            Ok(other) if other.waves_per_simd() > resources.waves_per_simd() => return Ok(other),
+            _ => program.insts = hoisted,
+        }
+    }
+    Ok(resources)
+}
+
+fn assign(program: &Program, mut liveness: Liveness, limits: [u32; 2]) -> Result<Assignment, Bank> {
+    liveness.reserve_whole_wave_registers(program);
+    Assignment::find(program, &Bundles::coalesce(program, liveness), limits)
+}
+
+fn assign_or_spill(
+    program: &mut Program,
+    mut liveness: Liveness,
+    shader: &HwShader,
+    limits: [u32; 2],
+) -> Result<Assignment> {
     let mut margins = FIRST_MARGIN;
-    let assignment = loop {
-        liveness.reserve_whole_wave_registers(program);
-        let bundles = Bundles::coalesce(program, liveness);
-        let bank = match Assignment::find(program, &bundles, limits) {
-            Ok(assignment) => break assignment,
+    loop {
+        let bank = match assign(program, liveness, limits) {
+            Ok(assignment) => return Ok(assignment),
             Err(bank) => bank,
         };
         let (limit, margin) = (limits[bank as usize], &mut margins[bank as usize]);
@@ -37,8 +69,10 @@ pub fn run(program: &mut Program, mut liveness: Liveness, shader: &HwShader, tar
         *margin += MARGIN_STEP.max(*margin / 2);
         spill::run(program, shader, bank, goal)?;
         liveness = Liveness::new(program);
-    };
+    }
+}
 
+fn apply(program: &mut Program, assignment: &Assignment, target: Target) -> Resources {
     let mut counts = [0; 2];
     for inst in &mut program.insts {
         for operand in inst.defs.iter_mut().chain(&mut inst.sources) {
@@ -51,5 +85,5 @@ pub fn run(program: &mut Program, mut liveness: Liveness, shader: &HwShader, tar
         }
     }
     let sgprs = counts[Bank::Scalar as usize] + VCC_SGPRS + if target.xnack { XNACK_SGPRS } else { 0 };
-    Ok(Resources { vgprs: counts[Bank::Vector as usize], sgprs, scratch: program.scratch_size })
+    Resources { vgprs: counts[Bank::Vector as usize], sgprs, scratch: program.scratch_size }
 }

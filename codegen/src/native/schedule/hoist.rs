@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{is_boundary, is_free, reorder};
+use super::{is_boundary, is_free};
 use crate::native::mir::{Bank, Flags, Inst, Kind, Program};
 use crate::native::opcode::{COPY, Format};
 
@@ -29,8 +29,8 @@ struct Hoister<'a> {
     needed_by: Vec<u32>,
 }
 
-/// Whether anything moved.
-pub fn run(program: &mut Program, writes: &[u8], pressure: Vec<[u32; 2]>, budget: [u32; 2]) -> bool {
+/// Gives the new order, if anything has moved.
+pub fn order(program: &Program, writes: &[u8], pressure: Vec<[u32; 2]>, budget: [u32; 2]) -> Option<Vec<u32>> {
     let insts = program.insts.as_slice();
     let (order, needed_by) = (Vec::with_capacity(insts.len()), vec![0; writes.len()]);
     let mut hoister = Hoister { insts, writes, budget, order, needed_by };
@@ -41,11 +41,7 @@ pub fn run(program: &mut Program, writes: &[u8], pressure: Vec<[u32; 2]>, budget
             has_moved |= hoister.hoist_last();
         }
     }
-    if has_moved {
-        let order = hoister.order;
-        reorder(program, order.into_iter().map(|(index, _)| index));
-    }
-    has_moved
+    has_moved.then(|| hoister.order.into_iter().map(|(index, _)| index).collect())
 }
 
 fn add_results(counts: &mut [u32; 2], inst: &Inst) {

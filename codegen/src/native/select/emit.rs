@@ -17,6 +17,8 @@ const SCALAR_COPY_LIFETIME: usize = 160;
 #[derive(Default)]
 pub struct RecentCopies {
     entries: [(Operand, Operand, usize); 12],
+    /// The latest offset that was too far for an immediate, as its two terms and their sum.
+    pub far_offset: Option<((Operand, u32), Operand)>,
 }
 
 impl Selector<'_> {

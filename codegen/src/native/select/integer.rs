@@ -85,7 +85,7 @@ impl Selector<'_> {
 
     pub(super) fn add(&mut self, x: Operand, y: Operand) -> Operand {
         match (x, y) {
-            (Operand::ZERO | Operand::NONE, only) | (only, Operand::ZERO | Operand::NONE) => only,
+            (Operand::NONE, only) | (only, Operand::NONE) | (Operand::ZERO, only) | (only, Operand::ZERO) => only,
             _ if x.kind == Kind::Constant && y.kind == Kind::Constant => constant(x.value.wrapping_add(y.value)),
             _ => self.alu([S_ADD_I32, V_ADD_U32], &[x, y]),
         }

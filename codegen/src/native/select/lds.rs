@@ -8,32 +8,41 @@ use super::{Selector, size_of};
 use crate::native::mir::{Bank, Flags, Inst, Operand};
 use crate::native::opcode::*;
 
-/// In bytes. Each is a mask too.
+/// In bytes. It is a mask too.
 const MAX_OFFSET: u32 = 0xffff;
-const MAX_PAIR_OFFSET: u32 = 0x3ff;
+/// The two offsets of a pair count its elements.
+const PAIR_OFFSETS: u32 = 256;
 
 /// The read and the write that move the most of `dwords`, and how many they move.
 fn widest(address: Address, ty: Type, dwords: u8) -> ([Opcode; 2], u8) {
     // The second offset of a pair must fit too.
-    let can_pair = address.constant.is_multiple_of(4) && address.constant & MAX_PAIR_OFFSET < MAX_PAIR_OFFSET - 3;
+    let can_pair = |bytes: u32| {
+        address.constant.is_multiple_of(bytes) && !(address.constant / bytes + 1).is_multiple_of(PAIR_OFFSETS)
+    };
     match (ty, dwords, address.alignment) {
         (Type::I8, ..) => ([DS_READ_U8, DS_WRITE_B8], 1),
         (Type::I16, ..) => ([DS_READ_U16, DS_WRITE_B16], 1),
         (_, 4.., 16..) => ([DS_READ_B128, DS_WRITE_B128], 4),
+        (_, 4.., 8..) if can_pair(8) => ([DS_READ2_B64, DS_WRITE2_B64], 4),
         (_, 2.., 8..) => ([DS_READ_B64, DS_WRITE_B64], 2),
-        (_, 2.., _) if can_pair => ([DS_READ2_B32, DS_WRITE2_B32], 2),
+        (_, 2.., _) if can_pair(4) => ([DS_READ2_B32, DS_WRITE2_B32], 2),
         _ => ([DS_READ_B32, DS_WRITE_B32], 1),
     }
 }
 
 impl Selector<'_> {
-    /// An instruction with its address. One that takes two offsets has the second `distance` bytes further on.
+    /// An instruction with its address. A pair has its second element `distance` elements further on.
     fn lds_access(&mut self, op: Opcode, address: Address, distance: u32) -> Inst {
-        let is_pair = matches!(op, DS_READ2_B32 | DS_WRITE2_B32);
-        let (offset, immediate) =
-            self.offset_and_immediate(address, if is_pair { MAX_PAIR_OFFSET } else { MAX_OFFSET });
+        let element_bytes = match op {
+            DS_READ2_B32 | DS_WRITE2_B32 => Some(4),
+            DS_READ2_B64 | DS_WRITE2_B64 => Some(8),
+            _ => None,
+        };
+        let max = element_bytes.map_or(MAX_OFFSET, |bytes| bytes * PAIR_OFFSETS - 1);
+        let (offset, immediate) = self.offset_and_immediate(address, max);
         let offset = self.vgpr(if offset.is_some() { offset } else { Operand::ZERO });
-        let immediate = if is_pair { (immediate / 4) | ((immediate + distance) / 4) << 8 } else { immediate };
+        let immediate =
+            element_bytes.map_or(immediate, |bytes| (immediate / bytes) | (immediate / bytes + distance) << 8);
         Inst::new(op, Operand::NONE, &[offset])
             .immediate(immediate)
             .with(cache_flags(address.place.access) & Flags::EFFECT)
@@ -48,6 +57,7 @@ impl Selector<'_> {
         let mut inst = self.lds_access(op, address, distance);
         (inst.sources[1], inst.sources[2]) = match op {
             DS_WRITE2_B32 => (self.vgpr(dwords[0]), self.vgpr(dwords[1])),
+            DS_WRITE2_B64 => (self.vgprs(&dwords[..2]), self.vgprs(&dwords[2..])),
             _ => (self.vgprs(dwords), Operand::NONE),
         };
         self.push_effect(inst);
@@ -57,7 +67,7 @@ impl Selector<'_> {
         let (result, mut first) = (self.new_register(Bank::Vector, width), 0);
         while first < width {
             let ([op, _], count) = widest(address.plus_dwords(first), ty, width - first);
-            self.read_lds(op, address.plus_dwords(first), 4, result.slice(first, count));
+            self.read_lds(op, address.plus_dwords(first), 1, result.slice(first, count));
             first += count;
         }
         result
@@ -66,18 +76,18 @@ impl Selector<'_> {
     pub(super) fn store_lds(&mut self, mut address: Address, ty: Type, mut dwords: &[Operand]) {
         while !dwords.is_empty() {
             let ([_, op], count) = widest(address, ty, dwords.len() as u8);
-            self.write_lds(op, address, 4, &dwords[..count.into()]);
+            self.write_lds(op, address, 1, &dwords[..count.into()]);
             (address, dwords) = (address.plus_dwords(count), &dwords[count.into()..]);
         }
     }
 
     pub(super) fn load_lds_pair(&mut self, address: Address, second: u32) -> Operand {
         let result = self.new_register(Bank::Vector, 2);
-        self.read_lds(DS_READ2_B32, address, second - address.constant, result)
+        self.read_lds(DS_READ2_B32, address, (second - address.constant) / 4, result)
     }
 
     pub(super) fn store_lds_pair(&mut self, address: Address, second: u32, dwords: &[Operand]) {
-        self.write_lds(DS_WRITE2_B32, address, second - address.constant, dwords);
+        self.write_lds(DS_WRITE2_B32, address, (second - address.constant) / 4, dwords);
     }
 
     pub(super) fn lds_atomic(

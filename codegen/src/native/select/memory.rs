@@ -129,12 +129,19 @@ impl Selector<'_> {
         let mut offset = self.get(place.offset);
         if matches!(place.space, Space::Shared | Space::Private) {
             match self.get(place.base) {
-                Operand { kind: Kind::Constant, value, .. } => constant = constant.wrapping_add(value),
+                Operand { kind: Kind::Constant, value, .. } if place.space == Space::Private => {
+                    constant = constant.wrapping_add(value)
+                }
                 base => offset = self.add(offset, base),
             }
         }
         if constant > max {
-            offset = self.add(offset, Operand::constant(constant & !max));
+            let key = (offset, constant & !max);
+            offset = match self.recent.far_offset {
+                Some((last, sum)) if last == key => sum,
+                _ => self.add(offset, Operand::constant(key.1)),
+            };
+            self.recent.far_offset = Some((key, offset));
         }
         (offset, constant & max)
     }
