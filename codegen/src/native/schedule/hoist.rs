@@ -1,10 +1,11 @@
 //! Moves each load up to the one before it, or as far as the spare registers allow, with the code for its address.
+//! Exports move down to the next in the same way, since the code between two would wait to reuse the first's registers.
 
 use smallvec::SmallVec;
 
 use super::{is_boundary, is_free};
 use crate::native::mir::{Bank, Flags, Inst, Kind, Program};
-use crate::native::opcode::{COPY, Format};
+use crate::native::opcode::{COPY, EXP, Format};
 
 /// How many instructions a load may pass: about what covers its latency when several waves share a SIMD.
 fn window(format: Format) -> usize {
@@ -39,6 +40,8 @@ pub fn order(program: &Program, writes: &[u8], pressure: Vec<[u32; 2]>, budget: 
         hoister.order.push((index as u32, pressure));
         if insts[index].op.format.is_memory() && is_free(insts, index, writes) {
             has_moved |= hoister.hoist_last();
+        } else if insts[index].op == EXP {
+            has_moved |= hoister.join_exports();
         }
     }
     has_moved.then(|| hoister.order.into_iter().map(|(index, _)| index).collect())
@@ -49,6 +52,25 @@ fn add_results(counts: &mut [u32; 2], inst: &Inst) {
 }
 
 impl Hoister<'_> {
+    fn join_exports(&mut self) -> bool {
+        let (end, inst) = (self.order.len() - 1, |slot: &Slot| &self.insts[slot.0 as usize]);
+        let can_pass = |slot: &&Slot| is_free(self.insts, slot.0 as usize, self.writes);
+        let gap = end - self.order[..end].iter().rev().take(window(Format::Exp)).take_while(can_pass).count();
+        let exports = self.order[..gap].iter().rev().map(inst).take_while(|inst| inst.op == EXP);
+        let (count, held) = exports.fold((0, 0), |(count, held), export| {
+            (count + 1, held + export.sources.iter().filter(|source| source.is_vgpr()).count() as u32)
+        });
+        let vector = Bank::Vector as usize;
+        let can_join = count > 0
+            && gap < end
+            && self.order[gap..end].iter().all(|slot| slot.1[vector] + held <= self.budget[vector]);
+        if can_join {
+            self.order[gap..end].iter_mut().for_each(|slot| slot.1[vector] += held);
+            self.order[gap - count..end].rotate_left(count);
+        }
+        can_join
+    }
+
     fn hoist_last(&mut self) -> bool {
         let end = self.order.len() - 1;
         let stamp = self.order[end].0;

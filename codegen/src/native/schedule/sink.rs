@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{is_boundary, is_free, reorder};
 use crate::native::liveness::{Liveness, Point};
 use crate::native::mir::{Bank, Flags, Inst, Kind, Program};
-use crate::native::opcode::S_GETPC_B64;
+use crate::native::opcode::{INTERPOLATE, S_GETPC_B64};
 
 /// The stretch of code that an instruction is in, counted in two ways.
 #[derive(Clone, Copy, Default)]
@@ -118,6 +118,9 @@ impl Sinker<'_> {
         for (position, source) in inst.sources.iter().enumerate() {
             if source.kind == Kind::Special || source.dwords().any(|dword| self.liveness.writes[dword] != 1) {
                 return false;
+            } else if inst.op == INTERPOLATE {
+                // The same two weights serve every input.
+                continue;
             } else if !inst.sources[..position].iter().any(|earlier| earlier.overlaps(*source)) {
                 gain[usize::from(source.is_vgpr())] -=
                     source.dwords().filter(|&dword| !self.is_live(dword)).count() as i32;

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics in buffers, global memory and scratch.
 
-use lgc::ir::{AtomicOp, BufferFormat, Op, Space, Type, Value};
+use lgc::ir::{AtomicOp, BufferFormat, Convert, Op, Space, Type, Value};
 use lgc::{Error, Result};
 
 use super::access::{Address, cache_flags};
@@ -102,6 +102,19 @@ impl Selector<'_> {
     pub(super) fn result_of(&mut self, inst: &Inst) -> Operand {
         let result = inst.defs[0];
         if result.overlaps(inst.sources[3]) { self.copy_to(Bank::Vector, result) } else { result }
+    }
+
+    /// A new load of a value that is all or part of a scalar load from a fixed place in a buffer.
+    pub(super) fn load_again(&mut self, value: Value) -> Option<Operand> {
+        let (mut load, mut first) = (value, 0);
+        while let (op @ (Op::Convert(Convert::Bitcast) | Op::Extract(_)), &[whole]) = self.look(load)? {
+            (load, first) = (whole, if let Op::Extract(component) = op { component } else { first });
+        }
+        let address = matches!(self.function.op(load), Op::Load(_)).then(|| self.address(load))?;
+        let is_cheap =
+            address.place.is_scalar && address.place.space == Space::Buffer && !address.place.offset.is_some();
+        let width = self.function.inst(value).width;
+        is_cheap.then(|| self.load_scalar(address.plus_dwords(first), width).slice(0, width))
     }
 
     fn load_scalar(&mut self, address: Address, dwords: u8) -> Operand {

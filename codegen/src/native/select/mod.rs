@@ -37,6 +37,8 @@ use super::uniformity::{Class, Uniformity};
 
 /// Registers past the arguments that a tuple may run on into, so that it can start with them and need no copies.
 const ARGUMENT_OVERHANG: u8 = 3;
+/// A buffer's constant that is used more than this many values after its load is loaded again, and not kept or spilled.
+const MAX_SCALAR_LOAD_LIFETIME: usize = 1024;
 const PRIVATE_SLOT_ALIGNMENT: Bytes = Bytes(16);
 
 /// What is known of each value.
@@ -276,7 +278,12 @@ impl<'a> Selector<'a> {
     #[inline]
     fn get(&mut self, value: Value) -> Operand {
         let location = self.facts[value.index()].location;
-        if location.is_some() && !self.is_stale(value) { location } else { self.get_indirectly(value) }
+        if !location.is_some() || self.is_stale(value) {
+            return self.get_indirectly(value);
+        } else if self.value.index() > value.index() + MAX_SCALAR_LOAD_LIFETIME && location.is_sgpr() {
+            return self.load_again(value).unwrap_or(location);
+        }
+        location
     }
 
     fn get_indirectly(&mut self, value: Value) -> Operand {
