@@ -12,7 +12,7 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/$(patsubst dev,debug,$(PROFILE))
 export LLVM_BIN
 export PATH := $(PATH):$(LLVM_BIN)
 
-.PHONY: build setup demo test unit lit test-c header install dist test-dist bench-library lint conformance help
+.PHONY: build setup demo test unit lit test-c header install dist test-dist bench-library lint conformance bench help
 # Each target runs cargo or uses every core.
 .NOTPARALLEL:
 
@@ -62,6 +62,10 @@ lint: setup ## Check formatting and clippy's lints
 conformance: build ## Run the suites in SUITE; ARGS go to the runner
 	python3 -m conformance --bin $(BIN) --llvm $(LLVM_BIN) $(SUITE) $(ARGS)
 	SUITE=$(abspath $(SUITE)) $(CARGO) test --workspace --profile $(PROFILE) --quiet --test sim -- --ignored --nocapture
+
+bench: setup ## Compare compile time and code with RADV's ACO, on the .spv files in SHADERS; ARGS go to the runner
+	$(CARGO) build --workspace --release --bin lgc --example phases
+	python3 -m bench --bin $(dir $(BIN))release $(SHADERS) $(ARGS)
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14

@@ -1,0 +1,140 @@
+"""Compares both back ends with RADV's ACO, in one run. docs/performance.md explains the figures."""
+import argparse
+import re
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from . import pipelines, scaling
+from .measure import Compiled, Ours, radv
+
+PHASES = ["front end", "passes", "back end"]
+# The list is repeated until a batch has about this many pipelines, so that the start of the process counts for little.
+BATCH_PIPELINES = {"native": 2000, "llvm": 100}
+SCALE = 10
+
+Results = dict[str, dict[str, Compiled]]
+
+
+def table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    widths = [max(len(row[column]) for row in [header, *rows]) for column in range(len(header))]
+    print(f"\n{title}\n")
+    for row in [header, ["-" * width for width in widths], *rows]:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")
+
+
+def name_of(line: str) -> str:
+    return Path(line.split()[0]).name.rsplit(".", 2)[0]
+
+
+def compile_all(compilers: list[Ours], lines: list[str]) -> tuple[Results, int]:
+    """The pipelines that every compiler takes, and RADV's peak memory in KiB."""
+    results: Results = {}
+    for ours in compilers:
+        results[ours.backend], errors = ours.phases(lines)
+        for error in errors:
+            print(f"left out, {ours.backend}: {error}", file=sys.stderr)
+        lines = list(results[ours.backend])
+    results["ACO"], peak_kib = radv(lines)
+    for line in lines:
+        if line not in results["ACO"]:
+            print(f"left out, RADV: {name_of(line)}", file=sys.stderr)
+    return {name: {line: rows[line] for line in results["ACO"]} for name, rows in results.items()}, peak_kib
+
+
+def report_totals(compilers: list[Ours], results: Results, radv_peak_kib: int) -> None:
+    lines = list(results["ACO"])
+
+    def total(name: str, value: Callable[[Compiled], float]) -> float:
+        return sum(map(value, results[name].values()))
+
+    def code_cells(name: str) -> list[str]:
+        size, theirs = (total(of, lambda row: row.code_bytes) for of in (name, "ACO"))
+        no_fewer = sum(results[name][line].waves_per_simd >= results["llvm"][line].waves_per_simd for line in lines)
+        waves = total(name, lambda row: row.waves_per_simd) / len(lines)
+        return [f"{size:,.0f}", f"{size / theirs:.3f}", f"{waves:.2f}", f"{no_fewer / len(lines):.1%}"]
+
+    radv_ms = total("ACO", lambda row: row.microseconds) / len(lines) / 1000
+    columns = {}
+    for ours in compilers:
+        phases = [total(ours.backend, lambda row: row.phase_microseconds[at]) / len(lines) / 1000 for at in range(3)]
+        batch = lines * max(1, BATCH_PIPELINES[ours.backend] // len(lines))
+        one, two = ours.batch(batch), ours.batch(batch, threads=2)
+        batch_ms = one.seconds * 1000 / len(batch)
+        columns[ours.backend] = [
+            *(f"{ms:.3f}" for ms in phases),
+            f"{1 - phases[-1] / sum(phases):.1%}",
+            f"{batch_ms:.3f}",
+            f"{batch_ms / radv_ms:.3f}",
+            f"{one.seconds / two.seconds:.2f}",
+            *code_cells(ours.backend),
+            f"{one.peak_kib / 1024:.1f}",
+        ]
+    columns["ACO"] = [*[""] * 4, f"{radv_ms:.3f}", "1", "", *code_cells("ACO"), f"{radv_peak_kib / 1024:.1f}"]
+    labels = [
+        *(f"{phase}, ms a pipeline" for phase in PHASES),
+        "share outside the back end",
+        "whole compile, ms a pipeline",
+        "  against ACO",
+        "speed of two threads against one",
+        "code bytes",
+        "  against ACO",
+        "mean waves per SIMD",
+        "pipelines with no fewer than LLVM's",
+        "peak memory, MiB",
+    ]
+    table(f"{len(lines)} pipelines", ["", *columns], [list(row) for row in zip(labels, *columns.values())])
+
+
+def report_each(title: str, results: Results, lines: list[str]) -> None:
+    def cell(row: Compiled) -> str:
+        return f"{row.microseconds / 1000:.2f} / {row.code_bytes:,} / {row.waves_per_simd}"
+
+    rows = [[name_of(line), *(cell(rows[line]) for rows in results.values())] for line in lines]
+    table(f"{title}: ms / code bytes / waves per SIMD", ["", *results], rows)
+
+
+def report_scaling(compilers: list[Ours], steps: int, scratch: Path) -> None:
+    rows = []
+    for shape in scaling.STEPS:
+        lines = [scaling.shader(shape, count, scratch) for count in (steps, SCALE * steps)]
+        for ours in compilers:
+            compiled, errors = ours.phases(lines)
+            if errors:
+                raise RuntimeError("\n".join(errors))
+            short, long = (compiled[line].microseconds / 1000 for line in lines)
+            small, large = (ours.batch([line]).peak_kib / 1024 for line in lines)
+            times, sizes = f"{short:.1f} to {long:.1f}", f"{small:.1f} to {large:.1f}"
+            rows.append([shape, ours.backend, times, f"{long / short:.1f}", sizes, f"{large / small:.1f}"])
+    table(f"From {steps} steps to {SCALE * steps}", ["", "back end", "ms", "ratio", "peak MiB", "ratio"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    parser.add_argument("shaders", type=Path, nargs="?", help="a folder of NAME.STAGE.spv files, searched in depth")
+    parser.add_argument("--bin", type=Path, default=Path("target/release"), help="where the build is")
+    parser.add_argument("--exclude", type=re.compile, default="(^|/)(hlsl|slang)/", help="paths to leave out")
+    parser.add_argument("--steps", type=int, default=50, help="the shorter scaling shaders' length; 0 leaves them out")
+    parser.add_argument("--each", action="store_true", help="list every pipeline, not just the heavy ones")
+    arguments = parser.parse_args()
+    if arguments.shaders and not arguments.shaders.is_dir():
+        parser.error(f"{arguments.shaders} is not a folder")
+    compilers = [Ours(arguments.bin, backend) for backend in BATCH_PIPELINES]
+
+    with tempfile.TemporaryDirectory() as given, tempfile.TemporaryDirectory() as own:
+        heavy = pipelines.heavy(Path(own))
+        found = pipelines.in_folder(arguments.shaders, arguments.exclude, Path(given)) if arguments.shaders else []
+        results, radv_peak_kib = compile_all(compilers, found + heavy)
+        report_totals(compilers, results, radv_peak_kib)
+        shown = [line for line in results["ACO"] if arguments.each or line in heavy]
+        report_each("Each pipeline" if arguments.each else "The heavy pipelines", results, shown)
+        if arguments.steps:
+            report_scaling(compilers, arguments.steps, Path(own))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, RuntimeError) as error:
+        sys.exit(f"bench: error: {error}")
