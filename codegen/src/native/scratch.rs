@@ -46,6 +46,8 @@ impl Program {
             Inst::new(S_LOAD_DWORD.plus(2), descriptor, &[table]).immediate(entry),
             Inst::new(S_ADD_U32, low, &[low, self.scalar_arguments.dword(wave_offset)]).with(Flags::FEEDS_NEXT),
             Inst::new(S_ADDC_U32, high, &[high, Operand::ZERO]),
+            // Nothing is scheduled above this, so spill code may use the descriptor anywhere.
+            Inst::new(KEEP, Operand::NONE, &[descriptor]),
         ];
         self.insts.splice(2..2, prologue);
         self.scratch_descriptor = descriptor;

@@ -17,10 +17,13 @@ use program::{GROUPS, INPUT_DWORDS, Program, generate};
 
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("LGC9_RANDOM_SEEDS") else { return DEFAULT_SEEDS };
+/// These spill a load that is scheduled early, in a shader that has a private array too.
+const RARE_SEEDS: [u64; 2] = [444, 2027];
+
+fn seeds() -> Vec<u64> {
+    let Ok(range) = std::env::var("LGC9_RANDOM_SEEDS") else { return DEFAULT_SEEDS.chain(RARE_SEEDS).collect() };
     let (first, end) = range.split_once("..").expect("LGC9_RANDOM_SEEDS is FIRST..END");
-    first.parse().unwrap()..end.parse().unwrap()
+    (first.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 fn pipeline(program: &Program) -> SpirvPipeline {
@@ -72,6 +75,6 @@ fn random_shaders_give_one_result() {
         }
         failed
     };
-    let failures: Vec<_> = seeds().filter(fails).collect();
+    let failures: Vec<_> = seeds().into_iter().filter(fails).collect();
     assert!(failures.is_empty(), "{} seeds failed: {failures:?}", failures.len());
 }
