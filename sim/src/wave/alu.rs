@@ -68,12 +68,15 @@ fn widen(lanes: &mut [u64], ty: Ty, mode: Option<Mode>) {
 /// From a kernel's results to the bits of their type.
 pub(super) fn narrow(lanes: &mut Lanes, ty: Ty, mode: Mode, clamp: bool, output_modifier: u32) {
     let Ty::Float(float) = ty else {
-        let range = match ty {
-            Ty::Signed(bits @ ..64) if clamp => -1 << (bits - 1)..=low_mask(bits - 1) as i64,
-            Ty::Unsigned(bits @ ..64) if clamp => 0..=low_mask(bits) as i64,
+        let (min, max) = match ty {
+            Ty::Signed(bits @ ..64) if clamp => (-1 << (bits - 1), low_mask(bits - 1) as i64),
+            Ty::Unsigned(bits @ ..64) if clamp => (0, low_mask(bits) as i64),
+            // SDWA can write a 16-bit result as a whole dword.
+            _ if ty.bits() == 16 => (i64::MIN, i64::MAX),
             _ => return,
         };
-        return change(lanes, |lane| (lane as i64).clamp(*range.start(), *range.end()) as u64);
+        let mask = low_mask(ty.bits());
+        return change(lanes, |lane| (lane as i64).clamp(min, max) as u64 & mask);
     };
     // Hardware ignores the multiplier in these modes. Where it applies, -0 becomes +0.
     if output_modifier != 0 && !mode.ieee() && !mode.keeps_output_denormals(float) {
