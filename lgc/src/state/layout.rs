@@ -211,9 +211,13 @@ mod tests {
     }
 
     #[test]
-    fn only_whole_sets_may_be_left_out() {
-        let state = PipelineState { layout: Some(layout()), ..Default::default() };
-        assert_eq!(state.resolve_descriptor(Buffer, 2, 0), Ok(None));
+    fn only_a_set_before_the_last_may_be_left_out() {
+        let mut layout = layout();
+        layout.nodes.remove(0);
+        let state = PipelineState { layout: Some(layout), ..Default::default() };
+        assert_eq!(state.resolve_descriptor(Buffer, 0, 0), Ok(None));
+        assert_eq!(state.resolve_descriptor(Fmask, 1, 1), Ok(None));
+        assert!(state.resolve_descriptor(Buffer, 2, 0).is_err());
         assert!(state.resolve_descriptor(Buffer, 1, 2).is_err());
         assert!(state.resolve_descriptor(Resource, 1, 0).is_err());
     }

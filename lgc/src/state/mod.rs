@@ -128,8 +128,8 @@ impl PipelineState {
 
     /// The same for a live access, where the layout is not deferred. `None` stands for a null descriptor.
     ///
-    /// A layout may leave whole sets out, as those of pipeline libraries do, and any fmask. But a set that it describes
-    /// must have each binding that is used.
+    /// A layout may skip sets before its last one, as those of pipeline libraries do, and any fmask. But a set that it
+    /// describes must have each binding that is used, and no set comes after the last.
     pub fn resolve_descriptor(
         &self,
         wanted: DescriptorKind,
@@ -139,10 +139,13 @@ impl PipelineState {
         // A fetch from an fmask alone still names the image.
         let fmask_only =
             || self.find_descriptor(DescriptorKind::Fmask, set, binding).filter(|_| wanted == DescriptorKind::Resource);
-        let describes_set =
-            || self.layout.iter().flat_map(Layout::descriptors).any(|found| found.descriptor.set == set);
+        let skips_set = |layout: &Layout| {
+            let sets = || layout.descriptors().map(|found| found.descriptor.set);
+            sets().all(|other| other != set) && sets().any(|other| other > set)
+        };
+        let may_be_absent = || wanted == DescriptorKind::Fmask || self.layout.as_ref().is_none_or(skips_set);
         match self.find_descriptor(wanted, set, binding).or_else(fmask_only) {
-            None if wanted != DescriptorKind::Fmask && describes_set() => Err(Error::invalid(format_args!(
+            None if !may_be_absent() => Err(Error::invalid(format_args!(
                 "the descriptor at set {set}, binding {binding} is missing from the layout, which has no {wanted:?} there"
             ))),
             found => Ok(found),
