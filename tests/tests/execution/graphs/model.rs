@@ -53,8 +53,9 @@ impl Graph {
     pub fn random(rng: &mut Rng, variables: usize, is_fragment: bool) -> Self {
         let (count, flags) = (rng.usize(2..14), 4);
         let (reach, loops, uniformity) = (rng.usize(2..7), rng.u8(0..5), rng.u8(0..5));
-        let like =
-            |rng: &mut Rng, other: usize, count: usize| rng.usize(..count) & if other % 2 == 0 { !1 } else { !0 };
+        let like = |rng: &mut Rng, other: usize, count: usize| {
+            rng.usize(..count) & if other.is_multiple_of(2) { !1 } else { !0 }
+        };
         let statement = |rng: &mut Rng| {
             let (to, flag) = (rng.usize(..variables), rng.usize(..flags));
             let [x, y] = [0; 2].map(|_| like(rng, to, variables));
@@ -91,7 +92,7 @@ impl Graph {
 
     /// What an invocation records, and the hash of its variables and flags if it gets to its end.
     pub fn run(&self, id: u32, table: &[u32]) -> [u32; 2] {
-        let initial = |at: usize| table[at % TABLE].wrapping_mul(if at % 2 == 0 { 1 } else { id + at as u32 });
+        let initial = |at: usize| table[at % TABLE].wrapping_mul(if at.is_multiple_of(2) { 1 } else { id + at as u32 });
         let mut values: Vec<u32> = (0..self.variables).map(initial).collect();
         let mut flags: Vec<bool> = (0..self.flags).map(|flag| values[flag] & 0x100 != 0).collect();
         let (mut recorded, mut fuel, mut at) = (0u32, FUEL, 0);
@@ -107,7 +108,7 @@ impl Graph {
                     Statement::Compare { flag, x, y } => flags[flag] = values[x] < values[y],
                     Statement::Toggle { flag, other } => flags[flag] ^= flags[other],
                     Statement::Record { x } => recorded = recorded.wrapping_add(values[x]),
-                    Statement::Discard { x, .. } if values[x] % 4 == 0 => return [recorded, 0],
+                    Statement::Discard { x, .. } if values[x].is_multiple_of(4) => return [recorded, 0],
                     Statement::Discard { .. } | Statement::Derive { .. } => {}
                 }
             }
