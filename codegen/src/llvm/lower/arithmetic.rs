@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and conversions.
 
-use lgc::ir::{Binary, Compare, Convert, Inst, Ternary, Type, Unary, Value};
+use lgc::ir::{Binary, Compare, Convert, FloatFlags, Inst, Ternary, Type, Unary, Value};
 
 use super::Lowering;
 use crate::llvm::sys::IntPredicate::*;
@@ -10,8 +10,10 @@ use crate::llvm::sys::{Opcode, Val};
 
 impl Lowering<'_> {
     /// Gives a new instruction the float flags of `inst`.
+    ///
+    /// Two are withheld. With them a NaN or an infinity is poison, and LLVM deletes a shader that branches on one.
     pub(super) fn flagged(&self, inst: &Inst, result: Val) -> Val {
-        self.m.set_float_flags(result, inst.flags);
+        self.m.set_float_flags(result, inst.flags - FloatFlags::NO_NAN - FloatFlags::NO_INFINITY);
         result
     }
 
