@@ -35,7 +35,7 @@ impl<'m> Validator<'_, 'm> {
             "hitObject_LoadLocalRootTableConstant" => {
                 let offset = call.constant(1).unwrap_or(0);
                 self.require(
-                    offset % 4 == 0,
+                    offset.is_multiple_of(4),
                     call,
                     format_args!("parameter 'offset' must be a multiple of 4, got {offset}"),
                 );
