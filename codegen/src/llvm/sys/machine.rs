@@ -205,6 +205,6 @@ mod tests {
         // GFX9 has no such instruction.
         let error = compile("amdgcn.prng.b32", 0).unwrap_err();
         assert!(error.message().contains("Cannot select"), "{error}");
-        assert!(compile("amdgcn.s.quadmask", 1).unwrap().starts_with(b"\x7fELF"));
+        assert!(compile("amdgcn.s.quadmask", 2).unwrap().starts_with(b"\x7fELF"));
     }
 }
