@@ -30,7 +30,7 @@ pub use note::{
 };
 pub use registers::Registers;
 pub use rmpv::Value;
-pub use stage::{ApiStage, FETCHLESS_SUFFIX, HwStage};
+pub use stage::{ApiStage, HwStage};
 pub use user_data::UserDataMapping;
 
 /// Why an ELF file or a note could not be read or written.

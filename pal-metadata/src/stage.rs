@@ -4,9 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Ends the entry point's name when the linker must put a fetch shader before it.
-pub const FETCHLESS_SUFFIX: &str = "_fetchless";
-
 /// A shader stage as the application sees it, in pipeline order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum ApiStage {
@@ -62,6 +59,15 @@ impl HwStage {
     /// The symbol at which PAL starts the stage.
     pub const fn entry_point(self) -> &'static str {
         ["_amdgpu_hs_main", "_amdgpu_gs_main", "_amdgpu_vs_main", "_amdgpu_ps_main", "_amdgpu_cs_main"][self as usize]
+    }
+
+    /// The symbol of a stage that runs the vertex shader, while the linker has still to put a fetch shader before it.
+    pub const fn fetchless_entry_point(self) -> &'static str {
+        match self {
+            Self::Hs => "_amdgpu_hs_main_fetchless",
+            Self::Gs => "_amdgpu_gs_main_fetchless",
+            _ => "_amdgpu_vs_main_fetchless",
+        }
     }
 }
 

@@ -111,6 +111,12 @@ impl PipelineState {
         self.is_unlinked() && self.color_targets.is_none()
     }
 
+    /// Whether a fragment shader's output at this location goes anywhere, or may once it is linked.
+    pub fn has_color_target(&self, location: u32) -> bool {
+        (location as usize) < MAX_COLOR_TARGETS
+            && (self.defers_color_export() || self.color_target(location).data_format != DataFormat::Invalid)
+    }
+
     /// The root nodes of the layout, if there is one.
     pub fn root_nodes(&self) -> &[Node] {
         self.layout.as_ref().map_or(&[], |layout| &layout.nodes)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use lgc::ApiStage;
 use lgc::ir::{BuiltIn, Shader, Slot, Value};
-use lgc::state::{DataFormat, MAX_COLOR_TARGETS, PipelineState};
+use lgc::state::PipelineState;
 
 use super::{Access, Key, Links, Removal, Source, outputs, read_backs, reads, writes_undef};
 use crate::part::{pairs, slot_code};
@@ -73,7 +73,9 @@ impl<'a> Demand<'a> {
     fn includes(&self, key: Key) -> bool {
         use BuiltIn::*;
         match key.slot {
-            Slot::Generic(index) if self.stage == ApiStage::Fragment => self.has_color_target(u32::from(index) / 4),
+            Slot::Generic(index) if self.stage == ApiStage::Fragment => {
+                self.state.has_color_target(u32::from(index) / 4)
+            }
             Slot::Xfb { .. } => self.feeds_rasterizer,
             // GFX9 shades every pixel, which is a rate that any request allows.
             Slot::BuiltIn(PrimitiveShadingRate, _) => false,
@@ -89,11 +91,5 @@ impl<'a> Demand<'a> {
             }
             _ => self.is_open || self.read.contains(&key),
         }
-    }
-
-    fn has_color_target(&self, location: u32) -> bool {
-        (location as usize) < MAX_COLOR_TARGETS
-            && (self.state.defers_color_export()
-                || self.state.color_target(location).data_format != DataFormat::Invalid)
     }
 }

@@ -62,7 +62,7 @@ fn build(stages: &Stages, wave: Wave) -> Result<HwShader> {
     };
     Ok(HwShader {
         stage,
-        symbol: if is_fetchless { fetchless_entry_point(stage) } else { stage.entry_point() },
+        symbol: if is_fetchless { stage.fetchless_entry_point() } else { stage.entry_point() },
         function: b.finish(),
         sgprs,
         vgprs: system_vgprs + if is_fetchless { plan.vertex_inputs.deferred.len() as u8 } else { 0 },
@@ -117,13 +117,5 @@ fn arguments(wave: Wave, first: Option<ApiStage>) -> (u8, u8) {
         }
         HwStage::Ps => (wave.primitive_mask_sgpr() + 1, wave.plan.fragment.inputs.vgprs()),
         HwStage::Cs => (wave.workgroup_id_sgpr(3), wave.plan.compute.id_vgprs()),
-    }
-}
-
-fn fetchless_entry_point(stage: HwStage) -> &'static str {
-    match stage {
-        HwStage::Hs => "_amdgpu_hs_main_fetchless",
-        HwStage::Gs => "_amdgpu_gs_main_fetchless",
-        _ => "_amdgpu_vs_main_fetchless",
     }
 }

@@ -23,7 +23,7 @@ pub(super) struct Resources<'a> {
     immutable: FxHashMap<Binding, Value>,
 }
 
-fn relocation(b: &mut Builder, symbol: Symbol) -> Value {
+pub(super) fn relocation(b: &mut Builder, symbol: Symbol) -> Value {
     b.push(Op::Relocation(symbol), Type::I32, &[])
 }
 

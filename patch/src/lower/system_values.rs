@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use lgc::ir::{Builder, BuiltIn, Compare, Op, Slot, Symbol, Type, Value};
+use lgc::ir::{Builder, BuiltIn, Compare, Slot, Symbol, Type, Value};
 use lgc::state::TessPrimitive;
 use lgc::{ApiStage, Error, HwStage, Result};
 use pal_metadata::{Chip, UserDataMapping};
 
+use super::resources::relocation;
 use super::wave::{Wave, buffer_descriptor, vgpr, wave_info};
 use super::{Outputs, compute_input};
 use crate::ops::vertex_fetch;
@@ -90,7 +91,7 @@ impl SystemValues<'_> {
 
     /// A value that the state gives, or that the linker will.
     pub fn state_constant(self, b: &mut Builder, symbol: Symbol, value: u32) -> Value {
-        if self.wave.plan.state.is_unlinked() { b.push(Op::Relocation(symbol), Type::I32, &[]) } else { b.u32(value) }
+        if self.wave.plan.state.is_unlinked() { relocation(b, symbol) } else { b.u32(value) }
     }
 
     pub fn read(self, b: &mut Builder, built_in: BuiltIn, element: u8) -> Result<Value> {

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use lgc::ApiStage;
 use lgc::ir::{BuiltIn, Interpolation, Io, Op, PsInputs, Sampling, Shader, Slot, Type};
-use lgc::state::{
-    DataFormat, MAX_COLOR_TARGETS, OutputPrimitive, PipelineState, ProvokingVertex, TessPrimitive, Topology,
-};
+use lgc::state::{OutputPrimitive, PipelineState, ProvokingVertex, TessPrimitive, Topology};
 
 use super::{Class, Usage};
 use crate::interface::{outputs, writes};
@@ -109,11 +107,7 @@ impl FragmentPlan {
                 || matches!(io.slot, Slot::BuiltIn(BuiltIn::BaryCoord | BuiltIn::BaryCoordNoPerspKhr, _))
         });
         let [even, odd] = vertex_rotation(topology, state.rasterizer.provoking_vertex);
-        let has_target = |color: &&Color| {
-            (color.location as usize) < MAX_COLOR_TARGETS
-                && (state.defers_color_export()
-                    || state.color_target(color.location).data_format != DataFormat::Invalid)
-        };
+        let has_target = |color: &&Color| state.has_color_target(color.location);
         let colors: Vec<Color> = facts.colors.values().filter(has_target).copied().collect();
         let depth_outputs =
             DEPTH_OUTPUTS.map(|output| writes(shader).any(|access| access.io.slot == Slot::BuiltIn(output, 0)));

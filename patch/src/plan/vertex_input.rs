@@ -9,7 +9,7 @@ use lgc::{ApiStage, Error, Result};
 use crate::interface::reads;
 use crate::stages::Stages;
 
-/// What a fetch shader can pass on: twice every component of 32 attributes, which leaves registers to work with.
+/// What a fetch shader can pass on: every component of 48 attributes, which leaves registers to work with.
 pub(crate) const MAX_DEFERRED_COMPONENTS: usize = 192;
 
 /// An attribute that is read, with the type that each of its dwords is read as.
