@@ -20,9 +20,10 @@ pub fn display_name(path: &Path) -> String {
 
 pub fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
     let read = || {
-        let source: Box<dyn Read> =
-            if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
+        let file = (!is_standard_stream(path)).then(|| File::open(path)).transpose()?;
+        let size = file.as_ref().map_or(Ok(0), |file| file.metadata().map(|metadata| metadata.len()))?;
+        let source = file.map_or_else(|| Box::new(io::stdin()) as Box<dyn Read>, |file| Box::new(file));
+        let mut bytes = Vec::with_capacity(size.min(MAX_INPUT_BYTES) as usize);
         if source.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES {
             return Err(io::Error::other(format!("it is larger than {} MiB", MAX_INPUT_BYTES >> 20)));
         }

@@ -1,36 +1,41 @@
 //! Pipelines from SPIR-V.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use lgc::state::PipelineState;
 use lgc::{ApiStage, Error, Result};
 use lgc9_spirv::{Module, Specialization, Translated};
 
+use crate::cache::Key;
 use crate::compiler::contained;
 use crate::{Input, Pipeline};
 
 /// SPIR-V that has been indexed once, for any number of pipelines. Clones share it.
 #[derive(Clone, Debug)]
-pub struct ShaderModule {
-    module: Arc<Module>,
-    digest: blake3::Hash,
+pub struct ShaderModule(Arc<Indexed>);
+
+#[derive(Debug)]
+struct Indexed {
+    module: Module,
+    /// Only a cache needs it.
+    digest: OnceLock<Key>,
 }
 
 impl ShaderModule {
     /// The words may be in either byte order. Faults inside a function are found only when it is compiled.
     pub fn new(spirv: &[u8]) -> Result<Self> {
-        Ok(Self { module: Arc::new(contained(|| Module::from_bytes(spirv))?), digest: blake3::hash(spirv) })
+        Ok(Self(Arc::new(Indexed { module: contained(|| Module::from_bytes(spirv))?, digest: OnceLock::new() })))
     }
 
     pub(crate) fn parsed(&self) -> &Module {
-        &self.module
+        &self.0.module
     }
 }
 
 impl Hash for ShaderModule {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.digest.hash(hasher);
+        self.0.digest.get_or_init(|| Key::new(&self.parsed().words())).hash(hasher);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The binary form: the header, instructions and literal strings.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use lgc::{Error, Result};
 use spirv::Op;
@@ -43,7 +44,7 @@ impl<'m> Instruction<'m> {
     pub fn at(words: &'m [u32], start: usize) -> Result<Self> {
         let first = words.get(start).copied().unwrap_or_default();
         let (length, opcode) = ((first >> 16) as usize, first & 0xffff);
-        match (Op::from_u32(opcode), words.get(start + 1..start + length)) {
+        match (decode_opcode(opcode), words.get(start + 1..start + length)) {
             (Some(op), Some(operands)) => Ok(Self { op, operands, start }),
             (op, _) => Err(undecodable(op, opcode, length).at(format_args!("byte {:#x}", start * 4))),
         }
@@ -84,6 +85,12 @@ impl<'m> Instruction<'m> {
         }
         error.at(format_args!("Op{:?} at byte {:#x}", self.op, self.start * 4)).at_offset(self.start * 4)
     }
+}
+
+/// The core opcodes are looked up, which is much quicker than the `spirv` crate's search.
+fn decode_opcode(opcode: u32) -> Option<Op> {
+    static CORE: LazyLock<[Option<Op>; 512]> = LazyLock::new(|| std::array::from_fn(|code| Op::from_u32(code as u32)));
+    CORE.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode))
 }
 
 #[cold]

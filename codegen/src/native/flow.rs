@@ -3,10 +3,13 @@
 //! The order is a preorder of the dominator tree in which each loop's exits hang from its preheader. So every loop and
 //! every subtree is contiguous, and the only backward edges are from each loop's one latch.
 
-use lgc::ir::{Block, Function, Graph};
+use lgc::ir::{AncestorSearch, Block, Function, Graph};
 use smallvec::{SmallVec, smallvec};
 
 use super::loops::{Loops, latches};
+
+/// How many times as many nodes one arm of a branch must have for the other to go before it.
+const LOPSIDED_RATIO: usize = 3;
 
 /// A node's place in the order.
 pub type Position = usize;
@@ -42,19 +45,14 @@ pub struct Flow {
 impl Flow {
     pub fn new(function: &Function, loops: &Loops) -> Self {
         let mut nodes = forward_graph(function, loops);
-        find_parents(&mut nodes, loops);
+        let sources = sources_of(&nodes);
+        find_parents(&mut nodes, &sources, loops);
 
         for index in (1..nodes.len()).rev() {
             let Node { parent, size, .. } = nodes[index];
             nodes[parent].size += size;
         }
-        let mut renumbered = vec![0; nodes.len()];
-        let mut next_child = vec![1; nodes.len()];
-        for (index, node) in nodes.iter().enumerate().skip(1) {
-            renumbered[index] = next_child[node.parent];
-            next_child[node.parent] += node.size;
-            next_child[index] = renumbered[index] + 1;
-        }
+        let renumbered = preorder(&nodes, &sources);
         let mut ordered = nodes.clone();
         let mut positions = vec![0; function.blocks().len()];
         for (mut node, &position) in nodes.into_iter().zip(&renumbered) {
@@ -134,24 +132,41 @@ fn sources_of(nodes: &[Node]) -> Graph {
     Graph::new(nodes.len(), edges.map(|(to, from)| (Block(to), Block(from))))
 }
 
+/// Each node's position. Children keep their order, but for a branch's arm that is far smaller than the one before it.
+/// That goes first, or its lanes would hold a mask throughout the other: one for each case of a `switch`.
+fn preorder(nodes: &[Node], sources: &Graph) -> Vec<Position> {
+    let small_arm = |index: usize| {
+        let &[yes, no] = nodes[index].targets.as_slice() else { return None };
+        let (first, second) = (yes.min(no), yes.max(no));
+        let is_arm = |arm: usize| nodes[arm].parent == index && sources.edges(Block(arm as u32)).len() == 1;
+        (is_arm(first) && is_arm(second) && nodes[first].size > LOPSIDED_RATIO * nodes[second].size).then_some(second)
+    };
+    let (mut positions, mut next_child) = (vec![0; nodes.len()], vec![0; nodes.len()]);
+    for (index, node) in nodes.iter().enumerate() {
+        if index > 0 && positions[index] == 0 {
+            positions[index] = next_child[node.parent];
+            next_child[node.parent] += node.size;
+        }
+        next_child[index] = positions[index] + 1;
+        if let Some(arm) = small_arm(index) {
+            positions[arm] = next_child[index];
+            next_child[index] += nodes[arm].size;
+        }
+    }
+    positions
+}
+
 /// The exit stays a child of the entry, which keeps it last.
-fn find_parents(nodes: &mut [Node], loops: &Loops) {
-    let sources = sources_of(nodes);
+fn find_parents(nodes: &mut [Node], sources: &Graph, loops: &Loops) {
     let loop_of = |role: Role| match role {
         Role::Block(block) | Role::Latch(block) => loops.innermost(block),
         Role::Preheader(header) => loops.enclosing(header),
         Role::Exit => None,
     };
+    let mut ancestors = AncestorSearch::new(nodes.len());
     for index in 1..nodes.len() - 1 {
-        let common_ancestor = |mut a: usize, mut b: usize| {
-            while a != b {
-                (a, b) = (a.min(b), nodes[a.max(b)].parent);
-            }
-            a
-        };
-        // Deepest first, so that a long chain of early exits is climbed once.
-        let deepest_first = sources.edges(Block(index as u32)).iter().rev().map(|source| source.index());
-        let mut parent = deepest_first.reduce(common_ancestor).unwrap_or(0);
+        let sources = sources.edges(Block(index as u32)).iter().map(|source| source.index());
+        let mut parent = ancestors.find(sources, |node| nodes[node].parent).unwrap_or(0);
         let own_loop = loop_of(nodes[index].role);
         while loop_of(nodes[parent].role).is_some_and(|header| !own_loop.is_some_and(|own| loops.contains(header, own)))
         {

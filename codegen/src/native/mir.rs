@@ -133,6 +133,13 @@ impl Operand {
         self.value as usize..self.value as usize + size
     }
 
+    #[inline]
+    fn for_each_dword(self, visit: impl FnMut(usize)) {
+        if self.bank().is_some() {
+            self.dwords().for_each(visit);
+        }
+    }
+
     #[must_use]
     pub fn slice(self, first: u8, size: u8) -> Self {
         match self.kind {
@@ -258,12 +265,14 @@ impl Inst {
         self.defs.iter().any(|def| def.kind == Kind::Special)
     }
 
+    #[inline]
     pub fn for_each_use(&self, mut visit: impl FnMut(usize)) {
-        self.sources.iter().for_each(|source| source.dwords().for_each(&mut visit));
+        self.sources.iter().for_each(|source| source.for_each_dword(&mut visit));
     }
 
+    #[inline]
     pub fn for_each_def(&self, mut visit: impl FnMut(usize)) {
-        self.defs.iter().for_each(|def| def.dwords().for_each(&mut visit));
+        self.defs.iter().for_each(|def| def.for_each_dword(&mut visit));
     }
 
     /// The block that it starts.

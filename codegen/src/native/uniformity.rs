@@ -110,7 +110,7 @@ impl Sweep<'_> {
         match flow.nodes[node].role {
             Role::Block(block) => {
                 self.update_phis(block, false);
-                for value in function.values(block).filter(|&value| function.op(value) != Op::Phi) {
+                for value in function.values(block).filter(|&value| !function.inst(value).is_phi()) {
                     self.result.classes[value.index()] = self.classify(value, node);
                 }
                 if let Terminator::Branch(condition, _) = *function.terminator(block) {

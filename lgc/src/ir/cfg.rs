@@ -1,27 +1,33 @@
 //! Control flow graphs and their dominators.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::Block;
+
+/// Most shaders have so few blocks that allocating their graphs would take longer than building them.
+type Few<T> = SmallVec<[T; 8]>;
 
 /// A list of blocks for each block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Graph {
-    starts: Vec<u32>,
-    targets: Vec<Block>,
+    starts: Few<u32>,
+    targets: Few<Block>,
 }
 
 impl Graph {
     /// Each block's edges keep the order that they are given in.
     pub fn new(blocks: usize, edges: impl Iterator<Item = (Block, Block)> + Clone) -> Self {
         // Counted two places up, so that filling moves each start to where it belongs.
-        let mut starts = vec![0; blocks + 2];
-        edges.clone().for_each(|(from, _)| starts[from.index() + 2] += 1);
-        (2..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
-        let mut targets = vec![Block::ENTRY; starts[blocks + 1] as usize];
-        for (from, to) in edges {
-            let next = &mut starts[from.index() + 1];
+        let mut starts: Few<u32> = smallvec![0; blocks + 2];
+        let counts = starts.as_mut_slice();
+        edges.clone().for_each(|(from, _)| counts[from.index() + 2] += 1);
+        (2..counts.len()).for_each(|index| counts[index] += counts[index - 1]);
+        let mut targets: Few<Block> = smallvec![Block::ENTRY; counts[blocks + 1] as usize];
+        edges.for_each(|(from, to)| {
+            let next = &mut counts[from.index() + 1];
             targets[*next as usize] = to;
             *next += 1;
-        }
+        });
         starts.pop();
         Self { starts, targets }
     }
@@ -30,15 +36,16 @@ impl Graph {
         self.starts.len().saturating_sub(1)
     }
 
+    #[inline]
     pub fn edges(&self, block: Block) -> &[Block] {
         &self.targets[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
     }
 
     /// The blocks that `root` reaches. Where the order is free, an earlier edge's target comes first.
     pub fn reverse_postorder(&self, root: Block) -> Vec<Block> {
-        let mut seen = vec![false; self.block_count()];
+        let mut seen: Few<bool> = smallvec![false; self.block_count()];
         let mut order = Vec::with_capacity(seen.len());
-        let mut path = vec![(root, self.edges(root))];
+        let mut path: Few<_> = smallvec![(root, self.edges(root))];
         seen[root.index()] = true;
         while let Some((block, edges)) = path.pop() {
             let Some((&next, rest)) = edges.split_last() else {
@@ -85,6 +92,32 @@ impl Cfg {
     }
 }
 
+/// Finds the nearest common ancestor of many nodes of a tree, and climbs no path twice to do so.
+pub struct AncestorSearch {
+    /// For each node, the last search that has passed it.
+    passed_by: Few<usize>,
+    searches: usize,
+}
+
+impl AncestorSearch {
+    pub fn new(nodes: usize) -> Self {
+        Self { passed_by: smallvec![0; nodes], searches: 0 }
+    }
+
+    /// Each node's number must be greater than its parent's.
+    pub fn find(&mut self, nodes: impl Iterator<Item = usize>, parent: impl Fn(usize) -> usize) -> Option<usize> {
+        self.searches += 1;
+        nodes.reduce(|mut found, mut next| {
+            while found != next && self.passed_by[next] != self.searches {
+                let lower = if found > next { &mut found } else { &mut next };
+                self.passed_by[*lower] = self.searches;
+                *lower = parent(*lower);
+            }
+            found
+        })
+    }
+}
+
 const UNREACHED: u32 = u32::MAX;
 
 /// The dominator tree of the blocks that a root reaches.
@@ -118,16 +151,17 @@ impl Dominators {
 
     /// The iterative algorithm of Cooper, Harvey and Kennedy.
     fn find_parents(&mut self, cfg: &Cfg, root: Block) {
-        let mut known = Vec::new();
+        let mut ancestors = AncestorSearch::new(self.nodes.len());
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for position in 1..self.order.len() {
                 let block = self.order[position];
-                known.clear();
-                known.extend(cfg.predecessors.edges(block).iter().filter(|&&p| p == root || self.parent(p).is_some()));
-                // Deepest first, so that a long chain of early exits is climbed once and not once for each.
-                known.sort_unstable_by_key(|block: &Block| std::cmp::Reverse(self.nodes[block.index()].position));
-                let parent = known.iter().copied().reduce(|a, b| self.common_ancestor(a, b));
+                let known = cfg.predecessors.edges(block).iter().filter(|&&p| p == root || self.parent(p).is_some());
+                let parent_of = |position: usize| {
+                    self.parent(self.order[position]).map_or(0, |parent| self.nodes[parent.index()].position as usize)
+                };
+                let parent = ancestors.find(known.map(|block| self.nodes[block.index()].position as usize), parent_of);
+                let parent = parent.map(|position| self.order[position]);
                 changed |= std::mem::replace(&mut self.nodes[block.index()].parent, parent) != parent;
             }
         }

@@ -52,6 +52,11 @@ pub struct Inst {
 }
 
 impl Inst {
+    #[inline]
+    pub fn is_phi(&self) -> bool {
+        matches!(self.op, Op::Phi)
+    }
+
     pub(super) fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..(self.first_operand + self.operand_count) as usize
     }
@@ -108,22 +113,27 @@ pub struct Function {
 }
 
 impl Function {
+    #[inline]
     pub fn inst(&self, value: Value) -> &Inst {
         &self.insts[value.index()]
     }
 
+    #[inline]
     pub fn op(&self, value: Value) -> Op {
         self.inst(value).op
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.inst(value).ty
     }
 
+    #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
         &self.operands[self.inst(value).operand_range()]
     }
 
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
     }
@@ -147,6 +157,7 @@ impl Function {
         (0..self.blocks.len() as u32).map(Block)
     }
 
+    #[inline]
     pub fn values(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + use<> {
         self.blocks[block.index()].values.clone().map(Value)
     }
@@ -157,9 +168,10 @@ impl Function {
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
-        self.values(block).take_while(|&value| self.op(value) == Op::Phi)
+        self.values(block).take_while(|&value| self.inst(value).is_phi())
     }
 
+    #[inline]
     pub fn terminator(&self, block: Block) -> &Terminator {
         &self.blocks[block.index()].terminator
     }

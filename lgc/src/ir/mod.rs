@@ -21,8 +21,9 @@ mod verify;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use build::Place;
 pub use build::{Builder, Variable, Varying};
-pub use cfg::{Cfg, Dominators, Graph};
+pub use cfg::{AncestorSearch, Cfg, Dominators, Graph};
 pub use function::{Block, Function, Inst, LoopHint, Terminator, Value};
 pub use op::*;
 pub use promote_private::promote_private;

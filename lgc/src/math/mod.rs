@@ -19,6 +19,7 @@ mod tests;
 use smallvec::SmallVec;
 
 pub use integer::Sign;
+pub(crate) use matrix::Product;
 
 use crate::ir::{Binary, Builder, Compare, Convert, FloatFlags, Type, Value};
 

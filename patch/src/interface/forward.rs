@@ -1,11 +1,11 @@
 //! Goes down the pipeline. In each stage it replaces the inputs whose values are known from the stage before, and
-//! gathers the outputs: afterwards each is written once, without an index, just before the end or an `EmitVertex`.
+//! gathers the outputs: afterwards each is written once, without an index, on every path to the end or an `EmitVertex`.
 //!
 //! A tessellation control shader's outputs stay where they are, since other invocations can see them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lgc::ir::{Builder, BuiltIn, Compare, Function, Io, Op, Shader, Slot, Type, Value, Variable, Varying};
+use lgc::ir::{Block, Builder, BuiltIn, Compare, Function, Io, Op, Shader, Slot, Type, Value, Variable, Varying};
 use lgc::{ApiStage, Error, Result};
 
 use super::{Access, Key, Links, Removal, Source, equivalences, outputs, raster_stream, reads, writes};
@@ -179,13 +179,35 @@ impl<'a> Forwarder<'a> {
 
 fn needs_gathering(shader: &Shader) -> bool {
     let mut seen = BTreeSet::new();
-    let mut is_simple = |access: Access| !access.is_indexed() && seen.insert(access.io.slot);
+    let function = &shader.function;
+    let is_on_every_path = blocks_on_every_path(function);
+    let mut is_simple = |access: Access| {
+        !access.is_indexed()
+            && is_on_every_path[function.inst(access.inst).block.index()]
+            && seen.insert(access.io.slot)
+    };
     match shader.stage {
         ApiStage::TessControl | ApiStage::Compute => false,
         ApiStage::Geometry => true,
-        _ if shader.function.blocks().len() > 1 => outputs(shader).next().is_some(),
-        _ => !writes(shader).all(&mut is_simple),
+        _ => !outputs(shader).all(&mut is_simple),
     }
+}
+
+/// For each block, whether every path to a return passes it, and leaves it for good.
+fn blocks_on_every_path(function: &Function) -> Vec<bool> {
+    let mut furthest = Block::ENTRY;
+    let mut is_passed: Vec<bool> = Vec::with_capacity(function.blocks().len());
+    for block in function.blocks() {
+        is_passed.push(furthest <= block);
+        let successors = function.terminator(block).successors();
+        furthest = furthest.max(successors.iter().copied().max().unwrap_or(Block(u32::MAX)));
+    }
+    let mut earliest = Block(u32::MAX);
+    for block in function.blocks().rev() {
+        earliest = function.terminator(block).successors().iter().copied().fold(earliest, Block::min);
+        is_passed[block.index()] &= earliest > block;
+    }
+    is_passed
 }
 
 fn check_selectable(io: Io) -> Result<()> {

@@ -322,7 +322,8 @@ impl Translator<'_> {
             Op::MatrixTimesScalar if right.len() == 1 => self.b.scale(&left, right[0]),
             Op::OuterProduct => self.b.outer_product(&left, &right),
             Op::VectorTimesMatrix if left.len() == right_rows => self.b.vector_times_matrix(&left, &right),
-            Op::MatrixTimesVector | Op::MatrixTimesMatrix if left.len() == left_rows * right_rows => {
+            Op::MatrixTimesVector if left.len() == left_rows * right.len() => self.b.matrix_times_vector(&left, &right),
+            Op::MatrixTimesMatrix if left.len() == left_rows * right_rows => {
                 self.b.matrix_times_matrix(&left, &right, right_rows)
             }
             _ => return Err(self.is_not(inst.word(3)?, "of a size that fits the first operand")),

@@ -20,6 +20,10 @@ use link::PartOptions;
 use output::{Output, Product};
 use stats::Stats;
 
+/// A compile makes hundreds of small allocations, which this does sooner than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     lgc9_cli::main(|arguments: Arguments| {
         let compiler = arguments.compiler()?;

@@ -41,8 +41,8 @@ impl Assignment {
         for (bank, list) in [(Bank::Scalar, scalars), (Bank::Vector, vectors)] {
             let limit = limits[bank as usize];
             let attempt = |registers: &mut [u16], limit: u32, is_early: fn(&Bundle) -> bool| {
-                File { bundles, hints: &hints, registers, limit, taken: Vec::new(), latest: Vec::new() }
-                    .assign(&list, is_early)
+                let (taken, latest) = (Vec::with_capacity(limit as usize), Vec::with_capacity(limit as usize));
+                File { bundles, hints: &hints, registers, limit, taken, latest }.assign(&list, is_early)
             };
             let used = attempt(&mut registers, limit, |_| false);
             // Placing tuples before single registers leaves fewer gaps for some programs, and more for others.
@@ -193,7 +193,7 @@ impl File<'_> {
         self.registers[tuple.first as usize] = first as u16;
         for (register, segments) in (first as usize..).zip(&self.bundles.segments[tuple.dwords()]) {
             if !segments.is_empty() && self.taken.len() <= register {
-                self.taken.resize(register + 1, SmallVec::new());
+                self.taken.resize_with(register + 1, SmallVec::new);
                 self.latest.resize(register + 1, 0..0);
             }
             for segment in segments.iter().rev() {

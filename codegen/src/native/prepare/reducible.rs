@@ -1,6 +1,6 @@
 //! Gives each cycle that has several entries a single one, which then picks among them by a variable.
 
-use lgc::ir::{Block, Builder, Compare, Function, Graph, Op, Terminator, Type, Value, Variable};
+use lgc::ir::{Block, Builder, Compare, Function, Graph, Terminator, Type, Value, Variable};
 use smallvec::SmallVec;
 
 use super::start_copy;
@@ -25,7 +25,7 @@ pub fn run(old: &Function) -> Function {
     }
     let copies: Vec<Block> =
         old.blocks().map(|block| if block == Block::ENTRY { block } else { b.new_block() }).collect();
-    let inputs: Vec<_> = old.insts().map(|(_, inst)| (inst.op == Op::Phi).then(|| b.variable(inst.ty))).collect();
+    let inputs: Vec<_> = old.insts().map(|(_, inst)| (inst.is_phi()).then(|| b.variable(inst.ty))).collect();
     // A value in a cycle may no longer dominate its uses, so each of its components goes through a variable.
     let mut variables: Vec<SmallVec<[Variable; 1]>> = vec![SmallVec::new(); old.value_count()];
 

@@ -107,7 +107,7 @@ impl Copier<'_> {
     }
 
     fn copy_values(&mut self, block: Block) {
-        for value in self.old.values(block).filter(|&value| self.old.op(value) != Op::Phi) {
+        for value in self.old.values(block).filter(|&value| !self.old.inst(value).is_phi()) {
             let operands: Values = self.old.operands(value).iter().map(|old| self.values[old.index()]).collect();
             self.b.float_flags = self.old.inst(value).flags;
             self.values[value.index()] = self.b.copy_inst(self.old.inst(value), &operands);

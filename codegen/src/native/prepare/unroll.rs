@@ -127,7 +127,7 @@ impl<'a> Candidate<'a> {
     /// The constant that `value` is, if it is one.
     fn fold(&self, folder: &mut Builder, value: Value, counters: &Counters, depth: u32) -> Option<Value> {
         let inst = self.function.inst(value);
-        if inst.op == Op::Phi {
+        if inst.is_phi() {
             return counters.iter().find(|&&(phi, _)| phi == value).map(|&(_, constant)| constant);
         } else if depth > MAX_EXPRESSION_DEPTH || inst.op.effect() > Effect::Pure || matches!(inst.op, Op::DataBase(_))
         {

@@ -27,6 +27,13 @@ pub(super) struct VariableState {
     assigned_in: Option<Block>,
 }
 
+/// Where the builder once was.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    block: Block,
+    epoch: u32,
+}
+
 fn ancestor_at(open: &[OpenBlock], mut block: Block, depth: u32) -> Block {
     while open[block.index()].depth > depth {
         let OpenBlock { parent, skip, .. } = open[block.index()];
@@ -69,6 +76,15 @@ impl Builder {
 
     pub fn current_block(&self) -> Block {
         self.current
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place { block: self.current, epoch: self.epoch }
+    }
+
+    /// Whether every path to here passes `place`, and no loop has begun since.
+    pub(crate) fn follows_without_loop(&self, place: Place) -> bool {
+        place.epoch == self.epoch && dominates(&self.open, place.block, self.current)
     }
 
     /// Whether the entry may lead here. What is built in a block that it cannot is dropped.
@@ -213,7 +229,7 @@ impl Builder {
     pub fn get(&mut self, variable: Variable) -> Value {
         let VariableState { ty, value, block, epoch, .. } = self.variables[variable.0 as usize];
         // With no edge pending, every path from that block to here has been built, and none of them assigned it.
-        if epoch == self.epoch && dominates(&self.open, block, self.current) {
+        if self.follows_without_loop(Place { block, epoch }) {
             return value.present().unwrap_or_else(|| self.undef(ty));
         }
         let value = self.draft.append(Op::Incoming(variable), ty, 1, FloatFlags::empty(), self.current, &[]);

@@ -35,7 +35,7 @@ macro_rules! immediate_methods {
 impl Builder {
     /// Bits past the type's size are dropped.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.push(Op::Const(bits & ty.mask()), ty, &[])
+        self.floating(Op::Const(bits & ty.mask()), ty)
     }
 
     pub fn bool(&mut self, value: bool) -> Value {
@@ -56,7 +56,7 @@ impl Builder {
     }
 
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.push(Op::Undef, ty, &[])
+        self.floating(Op::Undef, ty)
     }
 
     /// Builds with other float flags, and puts the old ones back.
@@ -77,6 +77,9 @@ impl Builder {
 
     /// With a constant second operand, of the type that the operation takes there.
     pub fn binary_imm(&mut self, op: Binary, x: Value, bits: u64) -> Value {
+        if (op, bits) == (Binary::IAdd, 0) {
+            return x;
+        }
         let takes_count = matches!(op, Binary::Shl | Binary::LShr | Binary::AShr | Binary::Ldexp);
         let y = self.constant(if takes_count { Type::I32 } else { self.ty(x) }, bits);
         self.binary(op, x, y)
@@ -120,7 +123,7 @@ impl Builder {
 
     /// A value that has the type already is returned as it is.
     pub fn convert(&mut self, convert: Convert, x: Value, ty: Type) -> Value {
-        self.push(Op::Convert(convert), ty, &[x])
+        if self.ty(x) == ty { x } else { self.push(Op::Convert(convert), ty, &[x]) }
     }
 
     pub fn bitcast(&mut self, x: Value, ty: Type) -> Value {
@@ -170,6 +173,9 @@ impl Builder {
 
     /// Reinterprets the bits of some scalars, lowest first, as scalars of type `ty`. A last incomplete one is padded.
     pub fn reinterpret(&mut self, values: &[Value], ty: Type) -> SmallVec<[Value; 8]> {
+        if values.iter().all(|&value| self.ty(value).bits() == ty.bits()) {
+            return values.iter().map(|&value| self.bitcast(value, ty)).collect();
+        }
         let mut parts: SmallVec<[Value; 8]> = values.iter().map(|&value| self.bits_of(value)).collect();
         while let Some(part) = parts.first().map(|&part| self.ty(part)).filter(|part| part.is_int() && ty.bits() >= 8) {
             if part.bits() == ty.bits() {
@@ -196,8 +202,12 @@ impl Builder {
 
     /// The scalars of a value; none for [`Value::NONE`].
     pub fn components(&mut self, wide: Value) -> SmallVec<[Value; 8]> {
-        let width = if wide.is_some() { self.width(wide) } else { 0 };
-        (0..width).map(|component| self.extract(wide, component)).collect()
+        match (self.op(wide), self.width(wide)) {
+            _ if !wide.is_some() => SmallVec::new(),
+            (Op::Vector, _) => SmallVec::from_slice(self.operands(wide)),
+            (_, 1) => SmallVec::from_slice(&[wide]),
+            (_, width) => (0..width).map(|component| self.extract(wide, component)).collect(),
+        }
     }
 
     /// Up to 16 components.

@@ -52,7 +52,7 @@ impl Builder {
                 let inst = old.inst(value);
                 copy.values[value.index()] = if !self.is_reachable() {
                     self.undef(inst.ty)
-                } else if inst.op == Op::Phi {
+                } else if inst.is_phi() {
                     self.copy_phi(&mut copy, value, is_open)
                 } else {
                     operands.clear();

@@ -8,19 +8,22 @@ mod simplify;
 mod varying;
 mod wave;
 
-use std::hash::BuildHasher;
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
+pub(crate) use control::Place;
 pub use varying::Varying;
 
 use self::control::{OpenBlock, VariableState};
 use super::finish::Draft;
-use super::{Block, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, PrivateSlot, Type, Value};
+use super::{Binary, Block, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, PrivateSlot, Type, Value};
 use crate::Bytes;
+use crate::math::Product;
 
 /// A scalar that may be assigned many times. The builder turns it into SSA values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,6 +47,8 @@ pub struct Builder {
     /// The latest of each set of equal pure instructions, with its hash.
     reusable: HashTable<(Value, u32)>,
     private_slots: u32,
+    /// The latest products of matrices, newest first.
+    pub(crate) products: VecDeque<Product>,
 }
 
 impl Builder {
@@ -63,6 +68,7 @@ impl Builder {
             epoch: 0,
             reusable: HashTable::with_capacity(instructions),
             private_slots: 0,
+            products: VecDeque::new(),
         };
         builder.undef(Type::Void);
         builder.start_entry_block();
@@ -141,18 +147,24 @@ impl Builder {
             return direct;
         }
         match op.effect() {
-            Effect::Floating => self.reuse_or_append(op, ty, width, FloatFlags::empty(), operands),
+            Effect::Floating => self.floating(op, ty),
             Effect::Pure => self.simplify(op, ty, width, operands).unwrap_or_else(|| {
                 let flags = self.flags_for(op, ty);
-                self.reuse_or_append(op, ty, width, flags, operands)
+                self.reuse_or_append(op, Effect::Pure, ty, width, flags, operands)
             }),
             Effect::Reads if matches!(op, Op::Dpp(_) | Op::WholeQuad) => {
-                self.reuse_or_append(op, ty, width, FloatFlags::empty(), operands)
+                self.reuse_or_append(op, Effect::Reads, ty, width, FloatFlags::empty(), operands)
             }
             Effect::Reads | Effect::Writes => self
                 .simplify_impure(op, operands)
                 .unwrap_or_else(|| self.draft.append(op, ty, width, self.flags_for(op, ty), self.current, operands)),
         }
+    }
+
+    /// Adds an operation with no search for an equal or simpler one, which the next copy of the function will find.
+    pub(crate) fn unshared_binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
+        let (op, ty) = (Op::Binary(op), op.result(self.ty(x)));
+        self.draft.append(op, ty, 1, self.flags_for(op, ty), self.current, &[x, y])
     }
 
     fn flags_for(&self, op: Op, ty: Type) -> FloatFlags {
@@ -164,8 +176,20 @@ impl Builder {
         if applies { self.float_flags } else { FloatFlags::empty() }
     }
 
-    fn reuse_or_append(&mut self, op: Op, ty: Type, width: u8, flags: FloatFlags, operands: &[Value]) -> Value {
-        let hash = FxBuildHasher.hash_one((op, ty, operands)) as u32;
+    fn floating(&mut self, op: Op, ty: Type) -> Value {
+        self.reuse_or_append(op, Effect::Floating, ty, 1, FloatFlags::empty(), &[])
+    }
+
+    fn reuse_or_append(
+        &mut self,
+        op: Op,
+        effect: Effect,
+        ty: Type,
+        width: u8,
+        flags: FloatFlags,
+        operands: &[Value],
+    ) -> Value {
+        let hash = hash(op, ty, operands);
         // The table reads both ends of a hash.
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let draft = &mut self.draft;
@@ -181,13 +205,11 @@ impl Builder {
             let (value, _) = *found.get();
             let home = draft.insts[value.index()].block;
             // What reads other lanes depends on which are active, and so on its block.
-            if home == self.current
-                || (op.effect() <= Effect::Pure && control::dominates(&self.open, home, self.current))
-            {
+            if home == self.current || (effect <= Effect::Pure && control::dominates(&self.open, home, self.current)) {
                 return value;
             }
         }
-        let block = if op.effect() == Effect::Floating { Block::ENTRY } else { self.current };
+        let block = if effect == Effect::Floating { Block::ENTRY } else { self.current };
         let value = draft.append(op, ty, width, flags, block, operands);
         entry.insert((value, hash));
         value
@@ -204,4 +226,23 @@ impl Builder {
         self.draft.data.push(bytes.into());
         self.push(Op::DataBase(DataId(self.draft.data.len() as u32 - 1)), Type::I64, &[])
     }
+}
+
+fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
+    let mut hasher = FxHasher::default();
+    // Most instructions are one of these, and the derived hash is a call and a large jump table.
+    match op {
+        Op::Const(bits) => hasher.write_u64(bits),
+        Op::Binary(op) => hasher.write_u8(op as u8),
+        Op::Extract(component) => hasher.write_u8(!component),
+        _ => op.hash(&mut hasher),
+    }
+    ty.hash(&mut hasher);
+    match *operands {
+        [] => {}
+        [x] => x.hash(&mut hasher),
+        [x, y] => hasher.write_u64(u64::from(x.0) << 32 | u64::from(y.0)),
+        _ => operands.hash(&mut hasher),
+    }
+    hasher.finish() as u32
 }

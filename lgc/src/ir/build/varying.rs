@@ -51,6 +51,7 @@ impl Builder {
     }
 
     /// The direct form of an access whose index has turned out to be constant.
+    #[inline]
     pub(super) fn with_constant_index(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let (io, make): (Io, fn(Io) -> Op) = match op {
             Op::Input(io) => (io, Op::Input),

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::ir::function::BlockData;
-use crate::ir::{Block, Cfg, Effect, Function, Inst, Op, Terminator, Type, Value};
+use crate::ir::{Block, Cfg, Effect, Function, Inst, Terminator, Type, Value};
 
 /// Where a draft's block goes.
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ struct Place {
     rank: u32,
 }
 
-pub(super) fn lay_out(mut draft: Draft, cfg: &Cfg, order: &[Block], live: &[bool]) -> Function {
+pub(super) fn lay_out(mut draft: Draft, cfg: &Cfg, order: &[Block], mut live: Vec<bool>) -> Function {
     // The first and last draft block of each final one.
     let mut chains: Vec<(Block, Block)> = Vec::with_capacity(order.len());
     let mut places: Vec<Option<Place>> = vec![None; draft.blocks.len()];
@@ -34,37 +34,32 @@ pub(super) fn lay_out(mut draft: Draft, cfg: &Cfg, order: &[Block], live: &[bool
     // Values are sorted into groups: the floating ones, then the phis and the other values of each draft block.
     let group_of = |inst: &Inst| match inst.op.effect() {
         Effect::Floating => Some(0),
-        _ => places[inst.block.index()].map(|place| 2 * place.rank as usize + 1 + usize::from(inst.op != Op::Phi)),
+        _ => places[inst.block.index()].map(|place| 2 * place.rank as usize + 1 + usize::from(!inst.is_phi())),
     };
+    let mut grouped: Vec<(u32, u32)> = Vec::with_capacity(live.len());
     let mut undefs = Vec::new();
     for index in (0..live.len()).filter(|&index| live[index]) {
-        let inst = draft.insts[index];
-        if inst.op == Op::Phi && inst.operand_range().len() < cfg.predecessors.edges(inst.block).len() {
+        let inst = &draft.insts[index];
+        grouped.extend(group_of(inst).map(|group| (index as u32, group as u32)));
+        if inst.is_phi() && inst.operand_range().len() < cfg.predecessors.edges(inst.block).len() {
             undefs.push(draft.undef(inst.ty));
         }
     }
-    let mut live = live.to_vec();
     live.resize(draft.insts.len(), false);
-    undefs.iter().for_each(|undef| live[undef.index()] = true);
-    let grouped = || {
-        draft
-            .insts
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| live[index])
-            .filter_map(|(index, inst)| Some((index, group_of(inst)?)))
-    };
+    undefs.retain(|undef| !std::mem::replace(&mut live[undef.index()], true));
+    grouped.extend(undefs.iter().map(|undef| (undef.0, 0)));
     let mut starts = vec![0u32; 2 * rank as usize + 2];
-    grouped().for_each(|(_, group)| starts[group + 1] += 1);
+    grouped.iter().for_each(|&(_, group)| starts[group as usize + 1] += 1);
     (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
     let mut next = starts.clone();
     // A live value of an unreachable block has no dominating definition. It becomes `NONE`, for the verifier to report.
     let mut renumbered = vec![Value::NONE; draft.insts.len()];
     let mut sources = vec![0; starts[starts.len() - 1] as usize];
-    for (index, group) in grouped() {
-        renumbered[index] = Value(next[group]);
-        sources[next[group] as usize] = index;
-        next[group] += 1;
+    for (index, group) in grouped {
+        let next = &mut next[group as usize];
+        renumbered[index as usize] = Value(*next);
+        sources[*next as usize] = index;
+        *next += 1;
     }
 
     let rank_of = |block: Block| places[block.index()].map_or(0, |place| place.rank as usize);
@@ -87,16 +82,16 @@ pub(super) fn lay_out(mut draft: Draft, cfg: &Cfg, order: &[Block], live: &[bool
     let final_cfg = Cfg::new(blocks.len(), edges);
 
     let mut operands = Vec::with_capacity(2 * sources.len());
-    let copy = |&source: &usize| {
-        let inst = draft.insts[source];
+    let copy = |&source: &u32| {
+        let inst = &draft.insts[source as usize];
         let (first_operand, block) = (operands.len() as u32, final_block(inst.block));
-        if inst.op == Op::Phi {
-            let input = |predecessor: &Block| phi_input(&draft, &inst, chains[predecessor.index()].1);
+        if inst.is_phi() {
+            let input = |predecessor: &Block| phi_input(&draft, inst, chains[predecessor.index()].1);
             operands.extend(final_cfg.predecessors.edges(block).iter().map(|block| renumbered[input(block).index()]));
         } else {
-            operands.extend(draft.operands[inst.operand_range()].iter().map(|operand| renumbered[operand.index()]));
+            draft.operands[inst.operand_range()].iter().for_each(|operand| operands.push(renumbered[operand.index()]));
         }
-        Inst { block, first_operand, operand_count: operands.len() as u32 - first_operand, ..inst }
+        Inst { block, first_operand, operand_count: operands.len() as u32 - first_operand, ..*inst }
     };
     let insts = sources.iter().map(copy).collect();
     Function { insts, operands, blocks, cfg: final_cfg, data: draft.data, float_controls: draft.float_controls }

@@ -3,7 +3,7 @@
 //! A loop with nothing live in it goes too: a shader may not rely on running for ever.
 
 use super::Draft;
-use crate::ir::{Block, Cfg, Dominators, Effect, Graph, Op, Terminator, Value};
+use crate::ir::{Block, Cfg, Dominators, Effect, Graph, Terminator, Value};
 
 pub(super) struct Live {
     pub values: Vec<bool>,
@@ -28,22 +28,22 @@ pub(super) fn find(draft: &mut Draft, cfg: &Cfg, order: &[Block]) -> Live {
     let reversed = (!branches.is_empty())
         .then(|| cfg.reversed())
         .map(|(graph, exit)| (Dominators::new(&graph, exit), graph, exit));
-    let block_count = draft.blocks.len();
+    let (value_count, block_count) = (draft.insts.len(), draft.blocks.len());
     let mut marker = Marker {
-        values: vec![false; draft.insts.len()],
+        values: vec![false; value_count],
         draft,
         cfg,
         deciders: reversed.as_ref().map(|(tree, graph, _)| tree.frontiers(graph)),
         blocks: vec![false; block_count],
         branches: vec![false; block_count],
-        pending_values: Vec::new(),
+        pending_values: Vec::with_capacity(value_count),
         pending_blocks: Vec::new(),
     };
     marker.values[Value::NONE.index()] = true;
     for index in 0..marker.values.len() {
         let inst = &marker.draft.insts[index];
-        let is_reached = inst.block == Block::ENTRY || !cfg.predecessors.edges(inst.block).is_empty();
-        if inst.op.effect() == Effect::Writes && is_reached {
+        let is_reached = || inst.block == Block::ENTRY || !cfg.predecessors.edges(inst.block).is_empty();
+        if inst.op.effect() == Effect::Writes && is_reached() {
             marker.mark_value(Value(index as u32));
         }
     }
@@ -104,7 +104,7 @@ impl Marker<'_> {
     fn mark_operands(&mut self, value: Value) {
         let inst = self.draft.insts[value.index()];
         self.mark_block(inst.block);
-        if inst.op != Op::Phi {
+        if !inst.is_phi() {
             return inst
                 .operand_range()
                 .for_each(|at| self.draft.operands[at] = self.mark_value(self.draft.operands[at]));

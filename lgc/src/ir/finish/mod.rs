@@ -3,6 +3,7 @@
 mod layout;
 mod liveness;
 mod phis;
+mod threading;
 mod variables;
 
 use std::sync::Arc;
@@ -76,7 +77,8 @@ impl Draft {
         operands: &[Value],
     ) -> Value {
         let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
-        self.operands.extend_from_slice(operands);
+        // There are so few that a call to copy them would take longer.
+        operands.iter().for_each(|&operand| self.operands.push(operand));
         self.insts.push(Inst { op, ty, width, flags, block, first_operand, operand_count });
         Value(self.insts.len() as u32 - 1)
     }
@@ -89,7 +91,9 @@ impl Draft {
         phis::remove_trivial(&mut self, &cfg);
         let live = liveness::find(&mut self, &cfg, &order);
         let (cfg, order) = if live.removed_branches { self.reachable_graph() } else { (cfg, order) };
-        layout::lay_out(self, &cfg, &order, &live.values)
+        let has_skipped = threading::skip_empty_arms(&mut self, &cfg, &order, &live.values);
+        let (cfg, order) = if has_skipped { self.reachable_graph() } else { (cfg, order) };
+        layout::lay_out(self, &cfg, &order, live.values)
     }
 
     fn terminator(&self, block: Block) -> &Terminator {

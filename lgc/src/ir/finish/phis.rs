@@ -5,7 +5,7 @@ use crate::ir::{Cfg, Effect, Op, Value};
 
 pub(super) fn remove_trivial(draft: &mut Draft, cfg: &Cfg) {
     let mut phis: Vec<Value> =
-        (0..draft.insts.len() as u32).map(Value).filter(|phi| draft.insts[phi.index()].op == Op::Phi).collect();
+        (0..draft.insts.len() as u32).map(Value).filter(|phi| draft.insts[phi.index()].is_phi()).collect();
     if phis.is_empty() {
         return;
     }
@@ -21,7 +21,7 @@ fn attach_inputs(draft: &mut Draft, cfg: &Cfg) {
     let Draft { phi_inputs, insts, .. } = draft;
     phi_inputs.retain(|input| {
         let phi = &insts[input.phi.index()];
-        phi.op == Op::Phi && cfg.successors.edges(input.predecessor).contains(&phi.block)
+        phi.is_phi() && cfg.successors.edges(input.predecessor).contains(&phi.block)
     });
     phi_inputs.sort_by_key(|input| (input.phi, input.predecessor));
     phi_inputs.dedup_by_key(|input| (input.phi, input.predecessor));
@@ -32,7 +32,7 @@ fn attach_inputs(draft: &mut Draft, cfg: &Cfg) {
         start += inputs.len() as u32;
     }
     // A phi with no inputs still has the place that it was given among ordinary operands.
-    insts.iter_mut().filter(|inst| inst.op == Op::Phi && inst.operand_count == 0).for_each(|phi| phi.first_operand = 0);
+    insts.iter_mut().filter(|inst| inst.is_phi() && inst.operand_count == 0).for_each(|phi| phi.first_operand = 0);
 }
 
 fn only_value(draft: &mut Draft, cfg: &Cfg, phi: Value) -> Option<Value> {

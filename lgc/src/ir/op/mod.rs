@@ -187,6 +187,7 @@ pub enum Effect {
 }
 
 impl Op {
+    #[inline]
     pub fn effect(&self) -> Effect {
         use Op::*;
         let of_read = |access: Access| match access {

@@ -3,13 +3,14 @@
 //! A scalar is live along the paths that the wave takes. A vector register is written only in the active lanes, so it is
 //! live only along the paths that a lane takes: the two arms of a divergent branch can share it.
 
-use std::ops::Range;
+mod walk;
 
-use lgc::ir::{Block, Graph};
+use lgc::ir::Block;
 use smallvec::{SmallVec, smallvec};
 
-use super::mir::{Bank, Constraint, Flags, Program};
-use super::opcode::{COPY, LABEL, S_BRANCH, S_ENDPGM, UNDEFINED};
+use self::walk::Walk;
+use super::mir::{Constraint, Flags, Program};
+use super::opcode::{COPY, LABEL, UNDEFINED};
 
 /// Instruction `n` reads its operands at point `2n`, and writes its results at `2n + 1`.
 pub type Point = u32;
@@ -43,7 +44,7 @@ impl Liveness {
             .insts
             .iter()
             .for_each(|inst| inst.for_each_def(|dword| writes[dword] = writes[dword].saturating_add(1)));
-        let mut liveness = Self { segments: vec![Segments::new(); writes.len()], writes };
+        let mut liveness = Self { segments: writes.iter().map(|_| Segments::new()).collect(), writes };
         let mut contents: Vec<u32> = (0..program.tuples.len() as u32).collect();
         let (live_in, has_undefined) = liveness.scan_blocks(program, &mut contents);
         if !live_in.is_empty() {
@@ -63,7 +64,7 @@ impl Liveness {
                 (block, block_start) = (Block(inst.immediate), 2 * index);
                 continue;
             }
-            for source in &inst.sources {
+            for source in inst.sources.iter().filter(|source| source.bank().is_some()) {
                 let is_late = inst.has(Flags::EARLY_CLOBBER) && !source.overlaps(inst.defs[0]);
                 let end = 2 * index + 1 + u32::from(is_late);
                 for dword in source.dwords() {
@@ -97,51 +98,13 @@ impl Liveness {
     }
 
     fn extend_across_blocks(&mut self, program: &Program, contents: &[u32], mut live_in: Vec<LiveIn>) {
-        let count = program.block_count as usize;
-        let mut spans: Vec<Range<Point>> = vec![0..0; count];
-        let mut block_at = Vec::with_capacity(program.insts.len());
-        for (block, insts) in program.blocks() {
-            spans[block.index()] = 2 * insts.start as u32..2 * insts.end as u32;
-            block_at.resize(insts.end, block);
-        }
-        let wave_sources = wave_predecessors(program);
-        let lane_sources = Graph::new(count, program.lane_edges.iter().map(|&(from, to)| (to, from)));
-
-        // For each block, the dword that was last seen in it, and that one's last segment there.
-        let mut last_in_block = vec![(u32::MAX, 0); count];
-        let mut pending = Vec::new();
+        let mut walk = Walk::new(program);
         live_in.sort_unstable_by_key(|&(dword, _)| dword);
         for reads in live_in.chunk_by(|a, b| a.0 == b.0) {
-            let dword = reads[0].0;
-            let (tuple, segments) = (program.tuples[dword as usize], &mut self.segments[dword as usize]);
-            if tuple.constraint == Constraint::WholeWave {
-                continue;
+            let dword = reads[0].0 as usize;
+            if program.tuples[dword].constraint != Constraint::WholeWave {
+                walk.extend(&mut self.segments[dword], reads, program.tuples[dword].bank, contents[dword]);
             }
-            for (index, segment) in segments.iter().enumerate() {
-                last_in_block[block_at[segment.start as usize / 2].index()] = (dword, index);
-            }
-            let sources = if tuple.bank == Bank::Scalar { &wave_sources } else { &lane_sources };
-            pending.extend(reads.iter().map(|&(_, block)| block));
-            while let Some(block) = pending.pop() {
-                for &source in sources.edges(block) {
-                    let Range { start, end } = spans[source.index()];
-                    match last_in_block[source.index()] {
-                        (seen, index) if seen == dword => segments[index].end = end,
-                        _ => {
-                            last_in_block[source.index()] = (dword, segments.len());
-                            segments.push(Segment { start, end, content: contents[dword as usize] });
-                            pending.push(source);
-                        }
-                    }
-                }
-            }
-            segments.sort_unstable_by_key(|segment| segment.start);
-            segments.dedup_by(|next, last| {
-                let continues = next.start == last.end && next.content == last.content;
-                last.end = if continues { next.end } else { last.end };
-                continues
-            });
-            segments.shrink_to_fit();
         }
     }
 
@@ -177,16 +140,4 @@ impl Liveness {
         pressure.pop();
         pressure
     }
-}
-
-fn wave_predecessors(program: &Program) -> Graph {
-    let mut edges = Vec::new();
-    let mut falls_from = None;
-    for (block, insts) in program.blocks() {
-        let insts = &program.insts[insts];
-        edges.extend(falls_from.map(|from| (block, from)));
-        edges.extend(insts.iter().filter_map(|inst| Some((inst.branch_target()?, block))));
-        falls_from = insts.last().is_some_and(|last| !matches!(last.op, S_BRANCH | S_ENDPGM)).then_some(block);
-    }
-    Graph::new(program.block_count as usize, edges.iter().copied())
 }
