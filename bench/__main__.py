@@ -3,15 +3,18 @@ import argparse
 import re
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
 from . import pipelines, scaling
 from .measure import Compiled, Ours, radv
 
-PHASES = ["front end", "passes", "back end"]
+PHASES = ["front end", "passes", "back end", "LLVM's code generator"]
 # The list is repeated until a batch has about this many pipelines, so that the start of the process counts for little.
 BATCH_PIPELINES = {"native": 2000, "llvm": 100}
+# A machine's speed drifts, so what is compared is measured in turns, and the quickest of each counts.
+ROUNDS = 7
 SCALE = 10
 
 Results = dict[str, dict[str, Compiled]]
@@ -28,22 +31,38 @@ def name_of(line: str) -> str:
     return Path(line.split()[0]).name.rsplit(".", 2)[0]
 
 
-def compile_all(compilers: list[Ours], lines: list[str]) -> tuple[Results, int]:
-    """The pipelines that every compiler takes, and RADV's peak memory in KiB."""
+def compile_all(compilers: list[Ours], lines: list[str]) -> Results:
+    """The pipelines that every compiler takes."""
     results: Results = {}
     for ours in compilers:
         results[ours.backend], errors = ours.phases(lines)
         for error in errors:
             print(f"left out, {ours.backend}: {error}", file=sys.stderr)
         lines = list(results[ours.backend])
-    results["ACO"], peak_kib = radv(lines)
+    results["ACO"], _ = radv(lines)
     for line in lines:
         if line not in results["ACO"]:
             print(f"left out, RADV: {name_of(line)}", file=sys.stderr)
-    return {name: {line: rows[line] for line in results["ACO"]} for name, rows in results.items()}, peak_kib
+    return {name: {line: rows[line] for line in results["ACO"]} for name, rows in results.items()}
 
 
-def report_totals(compilers: list[Ours], results: Results, radv_peak_kib: int) -> None:
+def time_batches(compilers: list[Ours], lines: list[str]) -> tuple[dict[tuple[str, int], float], dict[str, int]]:
+    """The milliseconds a pipeline for each compiler and thread count, and each compiler's peak memory in KiB."""
+    times: dict[tuple[str, int], list[float]] = defaultdict(list)
+    peaks_kib = {}
+    for _ in range(ROUNDS):
+        compiled, peaks_kib["ACO"] = radv(lines)
+        times["ACO", 1].append(sum(row.microseconds for row in compiled.values()) / len(compiled) / 1000)
+        for ours in compilers:
+            batch = lines * max(1, BATCH_PIPELINES[ours.backend] // len(lines))
+            for threads in (2, 1):
+                process = ours.batch(batch, threads)
+                times[ours.backend, threads].append(process.seconds * 1000 / len(batch))
+                peaks_kib[ours.backend] = process.peak_kib
+    return {key: min(each) for key, each in times.items()}, peaks_kib
+
+
+def report_totals(compilers: list[Ours], results: Results) -> None:
     lines = list(results["ACO"])
 
     def total(name: str, value: Callable[[Compiled], float]) -> float:
@@ -55,26 +74,21 @@ def report_totals(compilers: list[Ours], results: Results, radv_peak_kib: int) -
         waves = total(name, lambda row: row.waves_per_simd) / len(lines)
         return [f"{size:,.0f}", f"{size / theirs:.3f}", f"{waves:.2f}", f"{no_fewer / len(lines):.1%}"]
 
-    radv_ms = total("ACO", lambda row: row.microseconds) / len(lines) / 1000
+    batch_ms, peaks_kib = time_batches(compilers, lines)
     columns = {}
-    for ours in compilers:
-        phases = [total(ours.backend, lambda row: row.phase_microseconds[at]) / len(lines) / 1000 for at in range(3)]
-        batch = lines * max(1, BATCH_PIPELINES[ours.backend] // len(lines))
-        one, two = ours.batch(batch), ours.batch(batch, threads=2)
-        batch_ms = one.seconds * 1000 / len(batch)
-        columns[ours.backend] = [
-            *(f"{ms:.3f}" for ms in phases),
-            f"{1 - phases[-1] / sum(phases):.1%}",
-            f"{batch_ms:.3f}",
-            f"{batch_ms / radv_ms:.3f}",
-            f"{one.seconds / two.seconds:.2f}",
-            *code_cells(ours.backend),
-            f"{one.peak_kib / 1024:.1f}",
-        ]
-    columns["ACO"] = [*[""] * 4, f"{radv_ms:.3f}", "1", "", *code_cells("ACO"), f"{radv_peak_kib / 1024:.1f}"]
+    for name in results:
+        one = batch_ms[name, 1]
+        phase_cells, speedup = [""] * (len(PHASES) + 1), ""
+        if name != "ACO":
+            phases = [total(name, lambda row: row.phase_microseconds[at]) / len(lines) / 1000 for at in range(len(PHASES))]
+            outside = f"{1 - phases[-1] / sum(phases):.1%}" if phases[-1] else ""
+            phase_cells = [*(f"{ms:.3f}" if ms else "" for ms in phases), outside]
+            speedup = f"{one / batch_ms[name, 2]:.2f}"
+        time_cells = [f"{one:.3f}", f"{one / batch_ms['ACO', 1]:.3f}", speedup]
+        columns[name] = [*phase_cells, *time_cells, *code_cells(name), f"{peaks_kib[name] / 1024:.1f}"]
     labels = [
         *(f"{phase}, ms a pipeline" for phase in PHASES),
-        "share outside the back end",
+        "  share outside it",
         "whole compile, ms a pipeline",
         "  against ACO",
         "speed of two threads against one",
@@ -100,10 +114,10 @@ def report_scaling(compilers: list[Ours], steps: int, scratch: Path) -> None:
     for shape in scaling.STEPS:
         lines = [scaling.shader(shape, count, scratch) for count in (steps, SCALE * steps)]
         for ours in compilers:
-            compiled, errors = ours.phases(lines)
-            if errors:
+            rounds = [ours.phases(lines) for _ in range(ROUNDS if ours.backend == "native" else 1)]
+            if errors := rounds[0][1]:
                 raise RuntimeError("\n".join(errors))
-            short, long = (compiled[line].microseconds / 1000 for line in lines)
+            short, long = (min(compiled[line].microseconds for compiled, _ in rounds) / 1000 for line in lines)
             small, large = (ours.batch([line]).peak_kib / 1024 for line in lines)
             times, sizes = f"{short:.1f} to {long:.1f}", f"{small:.1f} to {large:.1f}"
             rows.append([shape, ours.backend, times, f"{long / short:.1f}", sizes, f"{large / small:.1f}"])
@@ -125,8 +139,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as given, tempfile.TemporaryDirectory() as own:
         heavy = pipelines.heavy(Path(own))
         found = pipelines.in_folder(arguments.shaders, arguments.exclude, Path(given)) if arguments.shaders else []
-        results, radv_peak_kib = compile_all(compilers, found + heavy)
-        report_totals(compilers, results, radv_peak_kib)
+        results = compile_all(compilers, found + heavy)
+        report_totals(compilers, results)
         shown = [line for line in results["ACO"] if arguments.each or line in heavy]
         report_each("Each pipeline" if arguments.each else "The heavy pipelines", results, shown)
         if arguments.steps:

@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-REPEATS = 3
 RADV_PEER = Path(__file__).parent / "radv-peer"
 
 MAX_WAVES_PER_SIMD = 10
@@ -63,12 +62,11 @@ class Ours:
         return rows, process.errors
 
     def batch(self, lines: list[str], threads: int = 1) -> Process:
-        """The quickest of a few runs, each with the start of the process and the reading of the files."""
-        command: list[str | Path] = [self.bin / "lgc", f"-backend={self.backend}", "-batch", "-", "-j", str(threads)]
-        best = min((run(command, lines) for _ in range(REPEATS)), key=lambda process: process.seconds)
-        if not best.succeeded:
-            raise RuntimeError("\n".join(best.errors))
-        return best
+        """It includes the start of the process and the reading of the files."""
+        process = run([self.bin / "lgc", f"-backend={self.backend}", "-batch", "-", "-j", str(threads)], lines)
+        if not process.succeeded:
+            raise RuntimeError("\n".join(process.errors))
+        return process
 
 
 def radv(lines: list[str]) -> tuple[dict[str, Compiled], int]:

@@ -1,4 +1,4 @@
-"""Compute shaders of any length, in three shapes."""
+"""Compute shaders of any length, in several shapes."""
 from pathlib import Path
 
 from .pipelines import compile_glsl
@@ -8,6 +8,7 @@ STEPS = {
     "straight-line": "a = a * b + data[i + N]; b = max(b, a.yzwx) - N;",
     "branchy": "if (a.x > N) { a = a * b + data[i + N]; if (b.y < a.z) b += a.yzwx; } else { b = max(b, a) - N; }",
     "loop-heavy": "for (int j = 0; j < b.x; j++) { a = a * b + data[i + j + N]; if (a.y > N) break; } b -= a.yzwx;",
+    "early-return": "if (a.x > N) { data[i + N] = a; return; } a = a * b + N;",
 }
 
 

@@ -1,8 +1,9 @@
 //! `phases BACKEND < LIST` times each phase of a compile, for the benchmark. Each line names the `.spv` files of one
 //! pipeline.
 //!
-//! It prints, separated by tabs: the line, the microseconds of the front end, the passes and the back end in the
-//! quickest of a few compiles, the code bytes, and the waves per SIMD of the stage that has fewest.
+//! It prints, separated by tabs: the line; the microseconds of the front end, the passes, the back end without LLVM's
+//! code generator, and that generator, in the quickest of a few compiles; the code bytes; and the waves per SIMD of the
+//! stage that has fewest.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "it is a command")]
 
 use std::error::Error;
@@ -15,8 +16,15 @@ const REPEATS: usize = 3;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn compile(compiler: &Compiler, files: &[(&str, Vec<u8>)]) -> Result<([Duration; 3], Binary)> {
-    let start = Instant::now();
+fn generator_time() -> Duration {
+    cfg_select! {
+        feature = "llvm" => lgc9_codegen::llvm::generator_time(),
+        _ => Duration::ZERO,
+    }
+}
+
+fn compile(compiler: &Compiler, files: &[(&str, Vec<u8>)]) -> Result<([Duration; 4], Binary)> {
+    let (start, generator_before) = (Instant::now(), generator_time());
     let mut shaders = Vec::new();
     for (path, bytes) in files {
         let format = ShaderFormat::of(path.as_ref(), bytes)?.ok_or("not a shader")?;
@@ -27,18 +35,19 @@ fn compile(compiler: &Compiler, files: &[(&str, Vec<u8>)]) -> Result<([Duration;
     let lowered = compiler.lower(pipeline, &mut Hooks::default())?.ok_or("the passes stopped early")?;
     let patched = Instant::now();
     let binary = lowered.generate()?;
-    Ok(([read - start, patched - read, patched.elapsed()], binary))
+    let generator = generator_time() - generator_before;
+    Ok(([read - start, patched - read, patched.elapsed() - generator, generator], binary))
 }
 
 fn measure(compiler: &Compiler, line: &str) -> Result<String> {
     let files = line.split_whitespace().map(|path| Ok((path, std::fs::read(path)?))).collect::<Result<Vec<_>>>()?;
     let runs = (0..REPEATS).map(|_| compile(compiler, &files)).collect::<Result<Vec<_>>>()?;
     let (times, binary) = runs.into_iter().min_by_key(|(times, _)| times.iter().sum::<Duration>()).ok_or("no run")?;
-    let [front_end, passes, back_end] = times.map(|time| time.as_secs_f64() * 1e6);
+    let [front_end, passes, back_end, generator] = times.map(|time| time.as_secs_f64() * 1e6);
     let stages = binary.executables()?;
     let code_bytes: u32 = stages.iter().map(|stage| stage.code_bytes).sum();
     let waves = stages.iter().map(|stage| stage.waves_per_simd).min().unwrap_or(0);
-    Ok(format!("{line}\t{front_end:.1}\t{passes:.1}\t{back_end:.1}\t{code_bytes}\t{waves}"))
+    Ok(format!("{line}\t{front_end:.1}\t{passes:.1}\t{back_end:.1}\t{generator:.1}\t{code_bytes}\t{waves}"))
 }
 
 fn main() -> Result<()> {
