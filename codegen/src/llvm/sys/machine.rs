@@ -20,10 +20,12 @@ use super::{Module, TRIPLE, Val, c_string, llvm, take_message};
 use crate::Target;
 
 /// These are global, but our copy of LLVM is private.
-const OPTIONS: [&CStr; 2] = [
+const OPTIONS: [&CStr; 3] = [
     c"lgc9",
     // The default combines a wave's atomics in a loop over its lanes.
     c"-amdgpu-atomic-optimizer-strategy=DPP",
+    // It reuses a comparison's mask from inside a loop after it, where the bits of lanes that left early are missing.
+    c"-disable-machine-cse",
 ];
 
 /// LLVM recurses along chains of values, and the host's thread may have a small stack.

@@ -208,3 +208,22 @@ fn dot_products_wrap_or_saturate() {
     }
     batch.check();
 }
+
+#[test]
+fn division_is_exact_where_single_precision_is_not() {
+    for ty in [Type::I32, Type::I64] {
+        let mut batch = Batch::default();
+        // Each dividend is one short of a multiple of its divisor, and nearly fills 24 bits.
+        let divisor = Source::Given(|_, lane, _| 3 + lane as u64);
+        let dividend = Source::Given(|_, lane, _| 0xff_ff00 / (3 + lane as u64) * (3 + lane as u64) - 1);
+        for (name, operation) in
+            INSTRUCTIONS.into_iter().filter(|(name, _)| name.contains("div") || name.contains("rem"))
+        {
+            let code = format!("%x = and {ty} %a, 16777215\n%y = and {ty} %b, 255\n%r = {name} {ty} %x, %y");
+            batch.exact(&code, scalar(ty), &[(scalar(ty), dividend), (scalar(ty), divisor)], move |x| {
+                operation(ty.bits(), x[0][0], x[1][0]).into_iter().collect()
+            });
+        }
+        batch.check();
+    }
+}

@@ -17,8 +17,9 @@ use program::{GROUPS, INPUT_DWORDS, Program, generate};
 
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 
-/// These spill a load that is scheduled early, in a shader that has a private array too.
-const RARE_SEEDS: [u64; 2] = [444, 2027];
+/// Two spill a load that is scheduled early, beside a private array. One branches on the same uniform condition in
+/// several divergent loops, and one divides a number of 24 bits.
+const RARE_SEEDS: [u64; 4] = [444, 2027, 10170, 10255];
 
 fn seeds() -> Vec<u64> {
     let Ok(range) = std::env::var("LGC9_RANDOM_SEEDS") else { return DEFAULT_SEEDS.chain(RARE_SEEDS).collect() };
