@@ -125,3 +125,39 @@ fn compute_derivatives_in_quads_follow_the_invocation_ids() {
     let expected: Vec<u32> = (0..16).map(|index| index % 4 * 3 + index / 4 * 50 + 503_000).collect();
     check_compute(shader, &[0; 16], &expected);
 }
+
+#[test]
+fn a_long_switch_and_a_loop_with_many_exits_keep_each_lanes_value() {
+    let cases: String = (0..150).map(|case| format!("case {case}: x = x * 3 + {case}; break;\n")).collect();
+    let exits: String = (1..=150).map(|exit| format!("x += 7; if (x % 157 == {exit}) break;\n")).collect();
+    let text = format!(
+        "void main() {{ uint x = data[lane]; switch (x) {{ {cases} }} for (;;) {{ {exits} }} data[lane] = x; }}"
+    );
+    let inputs: Vec<u32> = (0..64).map(|lane| lane * 3).collect();
+    let run = |&input: &u32| {
+        let start = if input < 150 { input * 4 } else { input };
+        (1..).map(|step| (step, start + 7 * step)).find(|(step, x)| x % 157 == (step - 1) % 150 + 1).unwrap().1
+    };
+    check_compute(compute_glsl(64, &text), &inputs, &Vec::from_iter(inputs.iter().map(run)));
+}
+
+#[test]
+fn more_values_than_registers_outlive_many_branches_in_a_loop() {
+    const VALUES: u32 = 400;
+    let each = |line: fn(u32) -> String| (0..VALUES).map(line).collect::<String>();
+    let made = each(|n| format!("uint v{n} = x * {n} + 1; if ((v{n} & 4) != 0) {{ data[64 + lane] = x; x += 5; }}\n"));
+    let used = each(|n| format!("x = x * 3 ^ v{n};\n"));
+    let text = format!(
+        "void main() {{ uint x = lane; for (uint i = 0; i <= lane % 3; ++i) {{ {made} {used} }} data[lane] = x; }}"
+    );
+    let trip = |mut x: u32| {
+        let make = |n: u32| {
+            let value = x.wrapping_mul(n).wrapping_add(1);
+            x = x.wrapping_add(if value & 4 != 0 { 5 } else { 0 });
+            value
+        };
+        Vec::from_iter((0..VALUES).map(make)).into_iter().fold(x, |x, value| x.wrapping_mul(3) ^ value)
+    };
+    let expected = Vec::from_iter((0..64).map(|lane| (0..=lane % 3).fold(lane, |x, _| trip(x))));
+    check_compute(compute_glsl(64, &text), &[0; 128], &expected);
+}

@@ -3,6 +3,7 @@
 mod control;
 mod corruption;
 mod interface;
+mod matrices;
 mod memory;
 
 use lgc9::ApiStage;
