@@ -2,6 +2,7 @@
 //!
 //! A [`Backend`] turns each [`HwShader`] into [`MachineCode`], and [`build_elf`] joins that with the patcher's metadata.
 
+mod expand;
 #[cfg(feature = "llvm")]
 pub mod llvm;
 mod machine_code;

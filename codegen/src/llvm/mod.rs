@@ -1,5 +1,6 @@
 //! The back end that goes through LLVM.
 
+mod division;
 mod lower;
 mod sys;
 #[cfg(test)]
@@ -47,9 +48,10 @@ fn with_module<T>(
     target: Target,
     finish: impl FnOnce(&sys::Machine, &sys::Module) -> Result<T>,
 ) -> Result<T> {
+    let shaders: Vec<_> = shaders.iter().map(division::expand).collect();
     let instructions = shaders.iter().map(|shader| shader.function.value_count()).sum();
     sys::with_machine(target, instructions, |machine, module| {
-        for shader in shaders {
+        for shader in &shaders {
             let entry_point = lower::lower(module, shader)?;
             module.verify()?;
             machine.optimize(entry_point.function, &passes(&shader.function))?;

@@ -66,17 +66,7 @@ impl Lowering<'_> {
         // A shift is better still, and the scalar unit has only the full multiplication.
         let is_plain = constant.is_some_and(u64::is_power_of_two) || (is_uniform(first) && is_uniform(second));
         let op = if op == Binary::UMul24 && is_plain { Binary::IMul } else { op };
-        let (ty, x) = (self.function.ty(first), self.get(first));
-        let divides = matches!(op, Binary::UDiv | Binary::SDiv | Binary::URem | Binary::SRem);
-        let x = if divides && (constant.is_none() || ty == Type::I64) { self.hide_range(x, ty) } else { x };
-        self.flagged(inst, self.combine(op, ty, x, self.get(second)))
-    }
-
-    /// LLVM divides in single precision if it knows that 24 bits are enough, and can then get one too many.
-    fn hide_range(&self, x: Val, ty: Type) -> Val {
-        let m = self.m;
-        let Some(float) = Type::float(ty.bits()).filter(|_| ty.bits() >= 32) else { return x };
-        m.bitcast(m.overloaded("arithmetic.fence", [m.bitcast(x, m.ty(float))]), m.ty(ty))
+        self.flagged(inst, self.combine(op, self.function.ty(first), self.get(first), self.get(second)))
     }
 
     /// `ty` is that of `x`.

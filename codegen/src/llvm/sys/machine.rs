@@ -20,12 +20,14 @@ use super::{Module, TRIPLE, Val, c_string, llvm, take_message};
 use crate::Target;
 
 /// These are global, but our copy of LLVM is private.
-const OPTIONS: [&CStr; 3] = [
+const OPTIONS: [&CStr; 4] = [
     c"lgc9",
     // The default combines a wave's atomics in a loop over its lanes.
     c"-amdgpu-atomic-optimizer-strategy=DPP",
     // It reuses a comparison's mask from inside a loop after it, where the bits of lanes that left early are missing.
     c"-disable-machine-cse",
+    // It folds a 64-bit constant into a copy, as an `s_mov_b64` whose literal has only 32 bits.
+    c"-disable-peephole",
 ];
 
 /// LLVM recurses along chains of values, and the host's thread may have a small stack.

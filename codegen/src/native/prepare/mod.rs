@@ -1,7 +1,5 @@
 //! The steps from IR to IR. Each looks first, and builds a new function only if it has something to change.
 
-mod convert;
-mod divide;
 mod flatten;
 mod legalize;
 mod reducible;

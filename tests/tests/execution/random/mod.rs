@@ -17,9 +17,17 @@ use program::{GROUPS, INPUT_DWORDS, Program, generate};
 
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 
-/// Two spill a load that is scheduled early, beside a private array. One branches on the same uniform condition in
-/// several divergent loops, and one divides a number of 24 bits.
-const RARE_SEEDS: [u64; 4] = [444, 2027, 10170, 10255];
+#[rustfmt::skip]
+const RARE_SEEDS: [u64; 5] = [
+    // A load that is scheduled early is spilled, in a shader that has a private array too.
+    444, 2027,
+    // Several divergent loops branch on the same uniform condition.
+    10170,
+    // A dividend has 24 bits.
+    10255,
+    // A double is multiplied by a constant whose low dword is zero.
+    18964,
+];
 
 fn seeds() -> Vec<u64> {
     let Ok(range) = std::env::var("LGC9_RANDOM_SEEDS") else { return DEFAULT_SEEDS.chain(RARE_SEEDS).collect() };

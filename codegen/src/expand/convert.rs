@@ -2,7 +2,7 @@
 
 use lgc::ir::{Binary, Builder, Compare, Convert, FloatFlags, Ternary, Type, Unary, Value};
 
-use super::legalize::{negate_if, sign_mask};
+use super::{negate_if, sign_mask};
 
 const TWO_TO_32: f64 = 4_294_967_296.0;
 

@@ -2,8 +2,7 @@
 
 use lgc::ir::{Binary, Builder, Compare, Convert, FloatFlags, Ternary, Type, Value};
 
-use super::convert;
-use super::legalize::{multiply64, negate_if, sign_mask};
+use super::{convert, multiply64, negate_if, sign_mask};
 
 /// Just under 2^32, by more than the error of `v_rcp_f32`.
 const RECIPROCAL_SCALE_32: f32 = 4_294_966_784.0;
