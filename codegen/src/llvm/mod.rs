@@ -37,9 +37,16 @@ fn passes(function: &Function) -> String {
         (has_loops && has_arrays, "instsimplify,sroa"),
         (has_loops, COMBINE),
         (has_branches, "adce,simplifycfg"),
+        // It also finds the absolute values among the selects that were branches.
+        (has_branches, "instcombine<no-verify-fixpoint>"),
     ];
     let chosen: Vec<_> = steps.into_iter().filter_map(|(needed, passes)| needed.then_some(passes)).collect();
     chosen.join(",")
+}
+
+/// LLVM would select `s_absdiff_i32` for some, and gives that illegal operands if it must move to the vector unit.
+fn spell_out_absolute_values(m: &sys::Module) {
+    m.replace_calls(c"llvm.abs.i32", |x| m.overloaded("smax", [x, m.binary(sys::Opcode::LLVMSub, m.u32(0u32), x)]));
 }
 
 /// Runs `finish` on a module with an optimised function for each shader.
@@ -55,6 +62,7 @@ fn with_module<T>(
             let entry_point = lower::lower(module, shader)?;
             module.verify()?;
             machine.optimize(entry_point.function, &passes(&shader.function))?;
+            spell_out_absolute_values(module);
             entry_point.address_data_from_pc(module)?;
         }
         finish(machine, module)

@@ -1,5 +1,7 @@
 //! Building instructions.
 
+use std::ffi::CStr;
+
 use inkwell::llvm_sys::LLVMInlineAsmDialect;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
@@ -200,6 +202,17 @@ impl Module {
 
     fn call(&self, ty: LLVMTypeRef, callee: LLVMValueRef, arguments: &[Val]) -> Val {
         Val(llvm!(LLVMBuildCall2(self.builder, ty, callee, raw(arguments), arguments.len() as u32, UNNAMED)))
+    }
+
+    /// Replaces each call of the function `name` by what `build` makes of its first argument.
+    pub fn replace_calls(&self, name: &CStr, build: impl Fn(Val) -> Val) {
+        let function = llvm!(LLVMGetNamedFunction(self.module, name.as_ptr()));
+        for call in (!function.is_null()).then(|| Val(function).users()).into_iter().flatten() {
+            llvm!(LLVMPositionBuilderBefore(self.builder, call.0));
+            let result = build(Val(llvm!(LLVMGetOperand(call.0, 0))));
+            llvm!(LLVMReplaceAllUsesWith(call.0, result.0));
+            llvm!(LLVMInstructionEraseFromParent(call.0));
+        }
     }
 
     /// Replaces a constant address by a computed one. Constant offsets from it become instructions at the current place.

@@ -18,7 +18,7 @@ use program::{GROUPS, INPUT_DWORDS, Program, generate};
 const DEFAULT_SEEDS: Range<u64> = 0..200;
 
 #[rustfmt::skip]
-const RARE_SEEDS: [u64; 5] = [
+const RARE_SEEDS: [u64; 6] = [
     // A load that is scheduled early is spilled, in a shader that has a private array too.
     444, 2027,
     // Several divergent loops branch on the same uniform condition.
@@ -27,6 +27,8 @@ const RARE_SEEDS: [u64; 5] = [
     10255,
     // A double is multiplied by a constant whose low dword is zero.
     18964,
+    // The absolute value of a uniform difference ends up on the vector unit.
+    6415,
 ];
 
 fn seeds() -> Vec<u64> {
