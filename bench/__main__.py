@@ -6,6 +6,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 from . import pipelines, scaling
 from .measure import Compiled, Ours, radv
@@ -13,8 +14,8 @@ from .measure import Compiled, Ours, radv
 PHASES = ["front end", "passes", "back end", "LLVM's code generator"]
 # The list is repeated until a batch has about this many pipelines, so that the start of the process counts for little.
 BATCH_PIPELINES = {"native": 2000, "llvm": 100}
-# A machine's speed drifts, so what is compared is measured in turns, and the quickest of each counts.
-ROUNDS = 7
+# A machine's speed drifts, so what is compared is measured in turns. The median of the rounds' ratios counts.
+ROUNDS = 11
 SCALE = 10
 
 Results = dict[str, dict[str, Compiled]]
@@ -46,8 +47,12 @@ def compile_all(compilers: list[Ours], lines: list[str]) -> Results:
     return {name: {line: rows[line] for line in results["ACO"]} for name, rows in results.items()}
 
 
-def time_batches(compilers: list[Ours], lines: list[str]) -> tuple[dict[tuple[str, int], float], dict[str, int]]:
-    """The milliseconds a pipeline for each compiler and thread count, and each compiler's peak memory in KiB."""
+def median_ratio(numerators: list[float], denominators: list[float]) -> float:
+    return median(numerator / denominator for numerator, denominator in zip(numerators, denominators))
+
+
+def time_batches(compilers: list[Ours], lines: list[str]) -> tuple[dict[tuple[str, int], list[float]], dict[str, int]]:
+    """Each round's milliseconds a pipeline for each compiler and thread count, and each compiler's peak memory in KiB."""
     times: dict[tuple[str, int], list[float]] = defaultdict(list)
     peaks_kib = {}
     for _ in range(ROUNDS):
@@ -55,11 +60,11 @@ def time_batches(compilers: list[Ours], lines: list[str]) -> tuple[dict[tuple[st
         times["ACO", 1].append(sum(row.microseconds for row in compiled.values()) / len(compiled) / 1000)
         for ours in compilers:
             batch = lines * max(1, BATCH_PIPELINES[ours.backend] // len(lines))
-            for threads in (2, 1):
+            for threads in (1, 2):
                 process = ours.batch(batch, threads)
                 times[ours.backend, threads].append(process.seconds * 1000 / len(batch))
                 peaks_kib[ours.backend] = process.peak_kib
-    return {key: min(each) for key, each in times.items()}, peaks_kib
+    return times, peaks_kib
 
 
 def report_totals(compilers: list[Ours], results: Results) -> None:
@@ -83,8 +88,8 @@ def report_totals(compilers: list[Ours], results: Results) -> None:
             phases = [total(name, lambda row: row.phase_microseconds[at]) / len(lines) / 1000 for at in range(len(PHASES))]
             outside = f"{1 - phases[-1] / sum(phases):.1%}" if phases[-1] else ""
             phase_cells = [*(f"{ms:.3f}" if ms else "" for ms in phases), outside]
-            speedup = f"{one / batch_ms[name, 2]:.2f}"
-        time_cells = [f"{one:.3f}", f"{one / batch_ms['ACO', 1]:.3f}", speedup]
+            speedup = f"{median_ratio(one, batch_ms[name, 2]):.2f}"
+        time_cells = [f"{median(one):.3f}", f"{median_ratio(one, batch_ms['ACO', 1]):.3f}", speedup]
         columns[name] = [*phase_cells, *time_cells, *code_cells(name), f"{peaks_kib[name] / 1024:.1f}"]
     labels = [
         *(f"{phase}, ms a pipeline" for phase in PHASES),
@@ -117,10 +122,10 @@ def report_scaling(compilers: list[Ours], steps: int, scratch: Path) -> None:
             rounds = [ours.phases(lines) for _ in range(ROUNDS if ours.backend == "native" else 1)]
             if errors := rounds[0][1]:
                 raise RuntimeError("\n".join(errors))
-            short, long = (min(compiled[line].microseconds for compiled, _ in rounds) / 1000 for line in lines)
+            short, long = ([compiled[line].microseconds / 1000 for compiled, _ in rounds] for line in lines)
             small, large = (ours.batch([line]).peak_kib / 1024 for line in lines)
-            times, sizes = f"{short:.1f} to {long:.1f}", f"{small:.1f} to {large:.1f}"
-            rows.append([shape, ours.backend, times, f"{long / short:.1f}", sizes, f"{large / small:.1f}"])
+            times, sizes = f"{median(short):.1f} to {median(long):.1f}", f"{small:.1f} to {large:.1f}"
+            rows.append([shape, ours.backend, times, f"{median_ratio(long, short):.1f}", sizes, f"{large / small:.1f}"])
     table(f"From {steps} steps to {SCALE * steps}", ["", "back end", "ms", "ratio", "peak MiB", "ratio"], rows)
 
 
