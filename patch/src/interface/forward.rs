@@ -178,19 +178,21 @@ impl<'a> Forwarder<'a> {
 }
 
 fn needs_gathering(shader: &Shader) -> bool {
-    let mut seen = BTreeSet::new();
-    let function = &shader.function;
-    let is_on_every_path = blocks_on_every_path(function);
-    let mut is_simple = |access: Access| {
-        !access.is_indexed()
-            && is_on_every_path[function.inst(access.inst).block.index()]
-            && seen.insert(access.io.slot)
-    };
     match shader.stage {
         ApiStage::TessControl | ApiStage::Compute => false,
         ApiStage::Geometry => true,
-        _ => !outputs(shader).all(&mut is_simple),
+        _ => !writes_each_output_once(shader),
     }
+}
+
+fn writes_each_output_once(shader: &Shader) -> bool {
+    let (function, mut seen) = (&shader.function, BTreeSet::new());
+    let is_on_every_path = blocks_on_every_path(function);
+    outputs(shader).all(|access| {
+        !access.is_indexed()
+            && is_on_every_path[function.inst(access.inst).block.index()]
+            && seen.insert(access.io.slot)
+    })
 }
 
 /// For each block, whether every path to a return passes it, and leaves it for good.
