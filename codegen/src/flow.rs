@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use lgc::ir::loops::{Loops, latches};
-use lgc::ir::{AncestorSearch, Block, Function, Graph};
+use lgc::ir::{AncestorSearch, Block, Edges, Function, Graph};
 use smallvec::{SmallVec, smallvec};
 
 /// How many times as many nodes one arm of a branch must have for the other to go before it.
@@ -67,6 +67,7 @@ impl Flow {
         Self { sources: sources_of(&ordered), nodes: ordered, positions }
     }
 
+    #[inline]
     pub fn position(&self, block: Block) -> Position {
         self.positions[block.index()]
     }
@@ -131,8 +132,13 @@ fn forward_graph(function: &Function, loops: &Loops) -> Vec<Node> {
 }
 
 fn sources_of(nodes: &[Node]) -> Graph {
-    let edges = (0..).zip(nodes).flat_map(|(from, node)| node.targets.iter().map(move |&to| (to as u32, from)));
-    Graph::new(nodes.len(), edges.map(|(to, from)| (Block(to), Block(from))))
+    let mut edges = Edges::new();
+    for (from, node) in (0..).zip(nodes) {
+        for &to in &node.targets {
+            edges.push((Block(from), Block(to as u32)));
+        }
+    }
+    Graph::of_reversed_edges(nodes.len(), &edges)
 }
 
 /// Each node's position. Children keep their order, but for a branch's arm that is far smaller than the one before it.

@@ -97,7 +97,9 @@ impl Compiler {
 
     /// The same, with its [`Input::extended_state`].
     pub fn compile_extended(&self, pipeline: Pipeline, extended: &ExtendedState) -> Result<Binary> {
-        let lowered = self.lower_extended(pipeline, extended, &mut Hooks::default())?;
+        // Only debug information holds the report.
+        let wants_report = pipeline.shaders.iter().any(|shader| shader.source_map.is_some());
+        let lowered = self.run_patch(pipeline, extended, wants_report, &mut PassControl::default())?;
         lowered.ok_or_else(|| Error::internal("the passes stopped early"))?.generate()
     }
 
@@ -123,12 +125,22 @@ impl Compiler {
         extended: &ExtendedState,
         control: &mut PassControl,
     ) -> Result<Option<Lowered>> {
+        self.run_patch(pipeline, extended, true, control)
+    }
+
+    fn run_patch(
+        &self,
+        pipeline: Pipeline,
+        extended: &ExtendedState,
+        wants_report: bool,
+        control: &mut PassControl,
+    ) -> Result<Option<Lowered>> {
         let Options { chip, backend, verify } = self.options;
         control.verify |= verify;
         let target = Target { chip, xnack: pipeline.state.options.page_migration };
         let source_maps = SourceMaps::of(&pipeline.shaders);
         let patched = contained(|| {
-            unless_stopped(lgc9_patch::patch(pipeline.shaders, &pipeline.state, extended, chip, control))
+            unless_stopped(lgc9_patch::patch(pipeline.shaders, &pipeline.state, extended, chip, wants_report, control))
         })?;
         let disabled = [&self.disabled[..], &control.disabled].concat();
         Ok(patched.map(|patched| Lowered { patched, source_maps, target, backend, verify: control.verify, disabled }))

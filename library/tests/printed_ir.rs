@@ -62,7 +62,7 @@ fn check(pipeline: Pipeline, file: &str) -> Result<bool> {
     let mut control = PassControl::default();
     control.print_after = [Pass::PromotePrivate, Pass::ForwardVaryings, Pass::StripVaryings].map(Pass::info).into();
     let (shaders, extended) = (pipeline.shaders.clone(), ExtendedState::default());
-    let patched = lgc9_patch::patch(shaders, &pipeline.state, &extended, Chip::Gfx900, &mut control);
+    let patched = lgc9_patch::patch(shaders, &pipeline.state, &extended, Chip::Gfx900, true, &mut control);
     let Ok(Some(patched)) = unless_stopped(patched) else { return Ok(false) };
     assert!(parse::shaders(&text_of(&pipeline.shaders), file)? == pipeline.shaders, "{file}");
     assert!(parse::hw_shaders(&text_of(&patched.shaders), file)? == patched.shaders, "{file}");

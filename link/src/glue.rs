@@ -54,6 +54,7 @@ impl Glue {
                     &state,
                     &ExtendedState::default(),
                     target.chip,
+                    false,
                     &mut PassControl::default(),
                 );
                 unless_stopped(patched)?.map(|patched| (patched.shaders, patched.metadata)).unwrap_or_default()

@@ -4,6 +4,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use twox_hash::XxHash3_128;
+
 use crate::{Hash128, PipelineElf};
 
 /// `None` for zero, which is how a client gives no hash.
@@ -13,20 +15,21 @@ pub fn given_hash(hash: Hash128) -> Option<Hash128> {
 
 /// The same for equal values, within one release.
 pub fn hash_of(value: &impl Hash) -> Hash128 {
-    let mut bytes = Collected::default();
+    let mut bytes = Collected(Vec::with_capacity(USUAL_BYTES));
     value.hash(&mut bytes);
     bytes.digest()
 }
 
-/// BLAKE3 is much quicker on one long input than on many short ones.
-#[derive(Default)]
+/// Enough for most shaders.
+const USUAL_BYTES: usize = 16 << 10;
+
+/// One long input is hashed much more quickly than many short ones.
 struct Collected(Vec<u8>);
 
 impl Collected {
     fn digest(&self) -> Hash128 {
-        let digest = blake3::hash(&self.0);
-        let (words, _) = digest.as_bytes().as_chunks();
-        [words[0], words[1]].map(u64::from_le_bytes)
+        let digest = XxHash3_128::oneshot(&self.0);
+        [digest as u64, (digest >> u64::BITS) as u64]
     }
 }
 

@@ -35,6 +35,7 @@ pub struct Patched {
     pub shaders: Vec<HwShader>,
     /// Complete, but for each stage's register counts and scratch size.
     pub metadata: Metadata,
+    /// Empty unless it was asked for.
     pub report: Report,
 }
 
@@ -44,6 +45,7 @@ pub fn patch(
     state: &PipelineState,
     extended: &ExtendedState,
     chip: Chip,
+    wants_report: bool,
     control: &mut PassControl,
 ) -> Progress<Patched> {
     let mut stages = Stages::new(shaders, state)?;
@@ -59,7 +61,7 @@ pub fn patch(
     after(control, Pass::StripVaryings, &stages)?;
     robust::guard(&mut stages, state, extended)?;
     let plan = Plan::new(&stages, &links, state, extended, chip)?;
-    let report = Report::new(&stages, links, &plan);
+    let report = if wants_report { Report::new(&stages, links, &plan) } else { Report::default() };
     after(control, Pass::Plan, &report)?;
     let shaders = lower::run(&stages, &plan)?;
     after(control, Pass::Lower, &shaders)?;

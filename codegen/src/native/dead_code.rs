@@ -7,17 +7,19 @@ pub fn remove(program: &mut Program) {
     let Program { insts, values, .. } = program;
     // Each use comes after its definition, so one walk from the end finds all.
     let (mut is_used, mut is_scc_used) = (vec![false; values.count()], false);
-    let mut kept = vec![false; insts.len()];
-    for (inst, is_kept) in insts.iter().zip(&mut kept).rev() {
-        *is_kept = has_effect(inst) || (inst.defines_scc() && is_scc_used);
-        inst.for_each_def(|value| *is_kept |= is_used[value as usize]);
-        if *is_kept {
+    let mut dead = Vec::with_capacity(insts.len() / 2);
+    for (index, inst) in insts.iter().enumerate().rev() {
+        let mut is_needed = false;
+        inst.for_each_def(|value| is_needed |= is_used[value as usize]);
+        if is_needed || has_effect(inst) || (inst.defines_scc() && is_scc_used) {
             is_scc_used = inst.uses_scc() || (is_scc_used && !inst.defines_scc());
             inst.for_each_use(values, |value| is_used[value as usize] = true);
+        } else {
+            dead.push(index);
         }
     }
-    let mut kept = kept.into_iter();
-    insts.retain(|_| kept.next() == Some(true));
+    dead.reverse();
+    program.remove(&dead);
 }
 
 fn has_effect(inst: &Inst) -> bool {

@@ -21,7 +21,7 @@ pub fn fold(program: &mut Program) {
         // Anything but arithmetic may change which lanes are active.
         let nearby =
             earlier.iter().rev().take(MAX_DISTANCE).take_while(|inst| inst.op.format.is_valu() || inst.op == COPY);
-        let mut moves = nearby.filter(|inst| is_move(inst) && uses[inst.def().value as usize] == 1);
+        let mut moves = nearby.filter(|inst| is_move(inst) && uses[inst.def().value() as usize] == 1);
         if let Some(folded) = moves.find_map(|lane_move| with_move(user, lane_move)) {
             *user = folded;
         }
@@ -30,7 +30,7 @@ pub fn fold(program: &mut Program) {
 }
 
 fn can_take_dpp(inst: &Inst) -> bool {
-    let is_plain = |operand: Operand| operand.kind == Kind::VectorValue && !operand.has_modifier();
+    let is_plain = |operand: Operand| operand.is(Kind::VectorValue) && !operand.has_modifier();
     let [first, second, third, _] = inst.sources;
     inst.op.format == Format::Vop2
         && inst.flags.is_empty()

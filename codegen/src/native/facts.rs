@@ -37,19 +37,20 @@ impl<'a> Facts<'a> {
     }
 
     /// The instruction behind `value`, if its operands may be read at `node` in its place.
-    #[inline]
+    #[inline(always)]
     pub fn look(&self, value: Value, node: Position) -> Option<(Op, &'a [Value])> {
-        (!self.uniformity.is_stale(value, node)).then(|| (self.function.op(value), self.function.operands(value)))
+        let inst = self.function.inst(value);
+        if self.uniformity.is_stale(value, node) { None } else { Some((inst.op, self.function.operands_of(inst))) }
     }
 }
 
 fn count_uses(function: &Function) -> Vec<Uses> {
     let mut uses = vec![Uses::default(); function.value_count()];
-    for (value, inst) in function.insts() {
+    for (_, inst) in function.insts() {
         let components = if let Op::Extract(component) = inst.op { 1 << (component % 16) } else { u16::MAX };
-        for operand in function.operands(value) {
-            uses[operand.index()].count += 1;
-            uses[operand.index()].components |= components;
+        for operand in function.operands_of(inst) {
+            let uses = &mut uses[operand.index()];
+            (uses.count, uses.components) = (uses.count + 1, uses.components | components);
         }
     }
     for block in function.blocks() {

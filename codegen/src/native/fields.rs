@@ -20,9 +20,10 @@ struct Field {
 
 impl Field {
     /// What an instruction picks from its operand.
+    #[inline]
     fn picked_by(inst: &Inst) -> Option<Self> {
         let [first, second, third, _] = inst.sources;
-        let constant = |operand: Operand| (operand.kind == Kind::Constant).then_some(operand.value);
+        let constant = |operand: Operand| (operand.is(Kind::Constant)).then_some(operand.value());
         let count = |operand: Operand| constant(operand).map(|count| count as u8 % DWORD_BITS);
         let (source, offset, bits) = match inst.op {
             V_LSHRREV_B32 | V_ASHRREV_I32 => (second, count(first)?, DWORD_BITS),
@@ -81,23 +82,28 @@ pub fn fold(program: &mut Program) {
         return;
     }
     let mut folder = Folder { fields: vec![None; program.values.count()], uses: program.count_uses(), block: 0 };
+    let mut has_folded = false;
     for inst in &mut program.insts {
         if inst.op == LABEL {
             folder.block += 1;
         } else if !inst.has(Flags::CROSS_LANE) {
+            let sources = inst.sources;
             folder.visit(inst);
+            has_folded |= inst.sources != sources;
         }
     }
-    dead_code::remove(program);
+    if has_folded {
+        dead_code::remove(program);
+    }
 }
 
 fn is_vector_dword(operand: Operand) -> bool {
-    operand.kind == Kind::VectorValue && operand.size == 1
+    operand.is(Kind::VectorValue) && operand.size() == 1
 }
 
 impl Folder {
     fn field_in(&self, operand: Operand) -> Option<Field> {
-        let (field, block) = is_vector_dword(operand).then(|| self.fields[operand.value as usize])??;
+        let (field, block) = is_vector_dword(operand).then(|| self.fields[operand.value() as usize])??;
         (block == self.block).then_some(field)
     }
 
@@ -111,7 +117,7 @@ impl Folder {
             }
         };
         if is_vector_dword(def) {
-            self.fields[def.value as usize] = field.map(|field| (field, self.block));
+            self.fields[def.value() as usize] = field.map(|field| (field, self.block));
         }
     }
 
@@ -133,13 +139,14 @@ impl Folder {
             return;
         }
         for (source, part) in inst.sources.iter_mut().zip(&mut inst.parts) {
-            let Some(field) = self.field_in(*source).filter(|field| field.source.value != source.value) else {
+            let Some(field) = self.field_in(*source).filter(|field| field.source.value() != source.value()) else {
                 continue;
             };
             // A float's bytes cannot be picked.
             let picked = field.part(bits).filter(|_| bits == DWORD_BITS || field.bits >= bits);
-            if let Some(picked) = picked.filter(|_| !takes_sdwa || self.uses[source.value as usize] <= MAX_SDWA_USERS) {
-                source.value = field.source.value;
+            if let Some(picked) = picked.filter(|_| !takes_sdwa || self.uses[source.value() as usize] <= MAX_SDWA_USERS)
+            {
+                *source = source.with_value(field.source.value());
                 *part = if (picked.offset(), picked.bits()) == (0, bits) { Part::WHOLE } else { picked };
             }
         }

@@ -2,33 +2,32 @@
 
 use std::convert::Infallible;
 
-use lgc::ir::{Binary, Builder, Compare, Function, Op, Type, Unary, Value};
+use lgc::ir::{Binary, Builder, Compare, Function, Inst, Op, Type, Unary, Value};
 
 use crate::expand::{convert, divide, multiply64, negate_if, sign_mask};
 
 pub fn run(function: &Function) -> Option<Function> {
-    let is_legal = |value: Value| {
-        let first = function.operands(value).first();
-        first.is_none_or(|&first| has_instruction(function.op(value), function.ty(first), function.ty(value)))
-    };
-    if function.insts().all(|(value, _)| is_legal(value)) {
+    let is_legal = |inst: &Inst| has_instruction(inst.op, || function.ty(function.operands_of(inst)[0]), inst.ty);
+    if function.insts().all(|(_, inst)| is_legal(inst)) {
         return None;
     }
     let Ok(legal) = function.rewrite::<Infallible>(|b, value, operands| {
-        Ok((!is_legal(value)).then(|| expand(b, function.op(value), function.ty(value), operands)).flatten())
+        let inst = function.inst(value);
+        Ok(if is_legal(inst) { None } else { expand(b, inst.op, inst.ty, operands) })
     });
     Some(legal)
 }
 
-fn has_instruction(op: Op, from: Type, to: Type) -> bool {
+/// `from` gives the type of the first operand.
+#[inline]
+fn has_instruction(op: Op, from: impl Fn() -> Type, to: Type) -> bool {
     use Binary::*;
-    let is_narrow = matches!(from, Type::I8 | Type::I16);
     match op {
         Op::Binary(UDiv | SDiv | URem | SRem) => false,
-        Op::Unary(Unary::IAbs) | Op::Binary(UMin | UMax | SMin | SMax) => from == Type::I32,
-        Op::Binary(Shl | LShr | AShr) | Op::Compare(_) => !is_narrow,
-        Op::Binary(IMul) => from != Type::I64,
-        Op::Convert(conversion) => convert::has_instruction(conversion, from, to),
+        Op::Unary(Unary::IAbs) | Op::Binary(UMin | UMax | SMin | SMax) => from() == Type::I32,
+        Op::Binary(Shl | LShr | AShr) | Op::Compare(_) => !matches!(from(), Type::I8 | Type::I16),
+        Op::Binary(IMul) => from() != Type::I64,
+        Op::Convert(conversion) => convert::has_instruction(conversion, from(), to),
         _ => true,
     }
 }

@@ -1,5 +1,7 @@
 //! How many registers a wave may have, and how many it can have for free.
 
+use std::sync::LazyLock;
+
 use lgc::ir::{Builder, HwShader};
 use lgc::{Bytes, HwStage};
 
@@ -86,6 +88,12 @@ fn waves(bank: Bank, count: u32) -> u32 {
 }
 
 fn most_for_waves(bank: Bank, wanted: u32) -> u32 {
+    static MOST: LazyLock<[PerBank<u32>; MAX_WAVES_PER_SIMD as usize + 1]> =
+        LazyLock::new(|| std::array::from_fn(|wanted| PerBank::from_fn(|bank| search_most(bank, wanted as u32))));
+    MOST[wanted.min(MAX_WAVES_PER_SIMD) as usize][bank]
+}
+
+fn search_most(bank: Bank, wanted: u32) -> u32 {
     let (mut low, mut high) = (1, MAX_REGISTERS[bank]);
     while low < high {
         let middle = (low + high).div_ceil(2);

@@ -22,7 +22,9 @@ pub fn share(program: &mut Program) {
         if matches!(inst.op, LABEL | WATERFALL_START | WATERFALL_MATCH | WATERFALL_END) {
             block = index;
         }
-        users.extend(shareable_literal(inst).map(|bits| User { bits, block, index }));
+        if let Some(bits) = shareable_literal(inst) {
+            users.push(User { bits, block, index });
+        }
     }
     users.sort_unstable();
     let mut moves = Vec::new();
@@ -35,18 +37,8 @@ pub fn share(program: &mut Program) {
             use_register(&mut program.insts[user.index], register);
         }
     }
-    if moves.is_empty() {
-        return;
-    }
     moves.sort_unstable_by_key(|&(index, _)| index);
-    let (old, mut done) = (std::mem::take(&mut program.insts), 0);
-    program.insts.reserve(old.len() + moves.len());
-    for (index, copy) in moves {
-        program.insts.extend_from_slice(&old[done..index]);
-        program.insts.push(copy);
-        done = index;
-    }
-    program.insts.extend_from_slice(&old[done..]);
+    program.insert(&moves);
 }
 
 /// A literal is alone on the constant bus, so a register can take its place.
@@ -58,7 +50,7 @@ fn shareable_literal(inst: &Inst) -> Option<u32> {
         Opcode { format: Format::Vop2 | Format::Vopc, .. } => inst.first_source(),
         _ => return None,
     };
-    (literal.kind == Kind::Constant && literal.size == 1 && literal.is_literal()).then_some(literal.value)
+    (literal.is(Kind::Constant) && literal.size() == 1 && literal.is_literal()).then_some(literal.value())
 }
 
 fn use_register(inst: &mut Inst, register: Operand) {

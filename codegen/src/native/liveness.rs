@@ -5,13 +5,29 @@
 
 use std::ops::Range;
 
-use lgc::ir::{Block, Graph};
+use lgc::ir::{Block, Edges, Graph};
 
-use super::mir::{Bank, Flags, PerBank, Program, ValueId};
+use super::mir::{Flags, PerBank, Program, ValueId, Values};
 use super::opcode::{S_BRANCH, S_ENDPGM};
 
 /// More than any bank has registers. Values past this are not followed into a block, which keeps the time linear.
 const MAX_LIVE_IN: u32 = 384;
+
+#[derive(Clone, Copy, Default)]
+struct Trace {
+    /// The block that defines the value, and the last that has read or defined it.
+    home: Block,
+    last_block: Block,
+}
+
+/// What following the values has found out about a block.
+#[derive(Clone, Copy, Default)]
+struct Visits {
+    /// The last values that were found to be live at its start and at its end.
+    last_in: Option<ValueId>,
+    last_out: Option<ValueId>,
+    live_in: PerBank<u32>,
+}
 
 /// Some values for each block.
 #[derive(Default)]
@@ -67,23 +83,26 @@ pub struct Pressure {
 impl Liveness {
     pub fn new(program: &Program) -> Self {
         let blocks = program.block_ranges();
-        let mut homes = vec![Block::ENTRY; program.values.count()];
-        let mut last_reader = homes.clone();
-        let (mut reads, mut edges) = (Vec::new(), PerBank::<Vec<(Block, Block)>>::default());
+        let mut traces = vec![Trace::default(); program.values.count()];
+        let (mut reads, mut edges) = (Vec::with_capacity(traces.len() / 2), PerBank::<Edges>::default());
         for (position, (block, range)) in blocks.iter().enumerate() {
             let (block, insts) = (*block, &program.insts[range.clone()]);
-            for inst in insts {
-                if block != Block::ENTRY {
+            if block != Block::ENTRY {
+                for inst in insts {
                     inst.for_each_use(&program.values, |value| {
-                        if last_reader[value as usize] != block {
-                            last_reader[value as usize] = block;
+                        if std::mem::replace(&mut traces[value as usize].last_block, block) != block {
                             reads.push((value, block));
                         }
                     });
-                    inst.for_each_def(|value| (homes[value as usize], last_reader[value as usize]) = (block, block));
+                    inst.for_each_def(|value| traces[value as usize] = Trace { home: block, last_block: block });
                 }
-                edges.scalar.extend(inst.branch_target().map(|target| (target, block)));
-                edges.vector.extend(inst.lane_target().map(|target| (target, block)));
+            }
+            for inst in insts.iter().filter(|inst| inst.block().is_some()) {
+                if let Some(target) = inst.branch_target() {
+                    edges.scalar.push((target, block));
+                } else if let Some(target) = inst.lane_target() {
+                    edges.vector.push((target, block));
+                }
             }
             if insts.last().is_some_and(|last| !matches!(last.op, S_BRANCH | S_ENDPGM)) {
                 edges.scalar.extend(blocks.get(position + 1).map(|&(next, _)| (next, block)));
@@ -91,8 +110,8 @@ impl Liveness {
         }
         let mut liveness = Self { blocks, live_in: Lists::default(), live_out: Lists::default(), crowded_out: vec![] };
         if !reads.is_empty() {
-            let predecessors = PerBank::from_fn(|bank| Graph::new(program.blocks.len(), edges[bank].iter().copied()));
-            liveness.follow(program, reads, &homes, &predecessors);
+            let predecessors = PerBank::from_fn(|bank| Graph::of_edges(program.blocks.len(), &edges[bank]));
+            liveness.follow(program, reads, &traces, &predecessors);
         }
         liveness
     }
@@ -102,30 +121,32 @@ impl Liveness {
         &mut self,
         program: &Program,
         mut reads: Vec<(ValueId, Block)>,
-        homes: &[Block],
+        traces: &[Trace],
         graphs: &PerBank<Graph>,
     ) {
         let count = program.blocks.len();
-        let (mut live_in, mut live_out, mut pending) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut last_in, mut last_out) = (vec![ValueId::MAX; count], vec![ValueId::MAX; count]);
-        let mut sizes = vec![PerBank::<u32>::default(); count];
-        reads.sort_unstable();
+        let (mut live_in, mut live_out) = (Vec::with_capacity(4 * reads.len()), Vec::with_capacity(4 * reads.len()));
+        let (mut visits, mut pending) = (vec![Visits::default(); count], Vec::with_capacity(count));
+        reads.sort_unstable_by_key(|&(value, block)| u64::from(value) << u32::BITS | u64::from(block.0));
         for (value, reader) in reads {
-            let bank = program.values.bank(value);
+            let (bank, home) = (program.values.bank(value), traces[value as usize].home);
             pending.push(reader);
             while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut last_in[block.index()], value) == value {
+                let visit = &mut visits[block.index()];
+                if visit.last_in.replace(value) == Some(value) {
                     continue;
-                } else if sizes[block.index()][bank] == MAX_LIVE_IN {
+                } else if visit.live_in[bank] == MAX_LIVE_IN {
                     self.crowded_out.push(value);
                     continue;
                 }
-                sizes[block.index()][bank] += 1;
+                visit.live_in[bank] += 1;
                 live_in.push((block, value));
                 for &predecessor in graphs[bank].edges(block) {
-                    if std::mem::replace(&mut last_out[predecessor.index()], value) != value {
+                    if visits[predecessor.index()].last_out.replace(value) != Some(value) {
                         live_out.push((predecessor, value));
-                        pending.extend(Some(predecessor).filter(|&block| block != homes[value as usize]));
+                        if predecessor != home {
+                            pending.push(predecessor);
+                        }
                     }
                 }
             }
@@ -146,27 +167,31 @@ impl Liveness {
         let values = &program.values;
         let mut after = vec![PerBank::default(); program.insts.len()];
         let (mut peak, mut demands) = (PerBank::default(), Vec::with_capacity(self.blocks.len()));
-        // For each value, the block in which it is live at this point of the walk.
-        let mut live_in_block = vec![None; values.count()];
-        for (block, range) in &self.blocks {
+        // For each value, the block in which it is live at this point of the walk, counted from 1.
+        let mut live_in_block = vec![0u32; values.count()];
+        for (number, (block, range)) in (1..).zip(&self.blocks) {
             let (mut live, mut demand) = (PerBank::<u32>::default(), PerBank::default());
             for &value in self.live_out(*block) {
-                live_in_block[value as usize] = Some(*block);
-                live[values.bank(value)] += 1;
+                live_in_block[value as usize] = number;
+                live = live + PerBank::only(values.bank(value), 1);
             }
             for (inst, after) in program.insts[range.clone()].iter().zip(&mut after[range.clone()]).rev() {
                 let mut written = PerBank::<u32>::default();
-                inst.for_each_def(|value| {
-                    let bank = values.bank(value);
-                    written[bank] += 1;
-                    live[bank] -= u32::from(live_in_block[value as usize] == Some(*block));
-                });
+                for &def in &inst.defs {
+                    let Some(bank) = def.value_bank() else { continue };
+                    let mut used = 0;
+                    Values::for_each_defined(def, |value| used += u32::from(live_in_block[value as usize] == number));
+                    written = written + PerBank::only(bank, def.size().into());
+                    live = live - PerBank::only(bank, used);
+                }
                 *after = live + written;
-                for source in inst.sources {
-                    let bank = if source.is_vgpr() { Bank::Vector } else { Bank::Scalar };
-                    for &value in values.of(source) {
-                        live[bank] += u32::from(live_in_block[value as usize].replace(*block) != Some(*block));
-                    }
+                for &source in &inst.sources {
+                    let Some(bank) = source.value_bank() else { continue };
+                    let mut last_uses = 0;
+                    values.for_each(source, |value| {
+                        last_uses += u32::from(std::mem::replace(&mut live_in_block[value as usize], number) != number);
+                    });
+                    live = live + PerBank::only(bank, last_uses);
                 }
                 if inst.has(Flags::EARLY_CLOBBER) && !inst.has(Flags::TIED) {
                     *after = live + written;

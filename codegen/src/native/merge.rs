@@ -1,6 +1,6 @@
 //! Plans which of a block's loads and stores become one instruction, and drops the components that nothing uses.
 
-use lgc::ir::{Access, Block, BufferFormat, Effect, Op, Space, Type, Value};
+use lgc::ir::{Access, Block, BufferFormat, Effect, Inst, Op, Space, Type, Value};
 
 use super::address::Address;
 use super::facts::Facts;
@@ -57,7 +57,12 @@ pub struct Merges {
 
 impl Merges {
     pub fn plan(facts: &Facts) -> Self {
-        let mut merges = Self::default();
+        let room = facts.function.value_count() / 8;
+        let mut merges = Self {
+            members: Vec::with_capacity(room),
+            groups: Vec::with_capacity(room),
+            placements: Vec::with_capacity(room),
+        };
         for block in facts.function.blocks() {
             let first = merges.members.len();
             merges.collect_members(facts, block);
@@ -154,14 +159,15 @@ impl Merges {
     fn collect_members(&mut self, facts: &Facts, block: Block) {
         let (function, node) = (facts.function, facts.flow.position(block));
         let mut runs = [Run { epoch: 1, stores_to: None }; 2];
-        for value in function.values(block) {
-            let op = function.op(value);
-            let member = matches!(op, Op::Load(_) | Op::Store(_) | Op::BufferLoad(_) | Op::BufferStore(_))
-                .then(|| Member::of(facts, value, node))
-                .flatten();
+        let is_access =
+            |inst: &Inst| matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::BufferLoad(_) | Op::BufferStore(_));
+        for (value, inst) in
+            function.insts_in(block).filter(|(_, inst)| inst.effect() > Effect::Pure || is_access(inst))
+        {
+            let member = if is_access(inst) { Member::of(facts, value, node) } else { None };
             let Some(mut member) = member else {
-                let reads_memory = matches!(op, Op::Load(_) | Op::BufferLoad(_) | Op::Mimg(_));
-                if op.effect() == Effect::Writes || (reads_memory && op.effect() == Effect::Reads) {
+                let reads_memory = matches!(inst.op, Op::Load(_) | Op::BufferLoad(_) | Op::Mimg(_));
+                if inst.effect() == Effect::Writes || (reads_memory && inst.effect() == Effect::Reads) {
                     runs.iter_mut().for_each(|run| run.epoch += 1);
                 }
                 continue;

@@ -81,8 +81,8 @@ pub fn whole_of(function: &Function, half: Value) -> (Value, bool) {
 
 fn seeds(function: &Function) -> Vec<Pair> {
     let mut seeds = Vec::new();
-    for (value, inst) in function.insts() {
-        if let (Op::Binary(Binary::Concat), Type::I32, &[low, high]) = (inst.op, inst.ty, function.operands(value)) {
+    for (_, inst) in function.insts().filter(|(_, inst)| matches!(inst.op, Op::Binary(Binary::Concat))) {
+        if let (Type::I32, &[low, high]) = (inst.ty, function.operands_of(inst)) {
             seeds.push(Pair { low: whole_of(function, low).0, high: whole_of(function, high).0 });
         }
     }

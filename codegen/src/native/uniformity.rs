@@ -6,7 +6,8 @@
 use std::ops::Range;
 
 use lgc::ir::{
-    Access, Binary, Block, Convert, Effect, Function, Op, ScanKind, Space, Terminator, Ternary, Type, Unary, Value,
+    Access, Binary, Block, Convert, Effect, Function, Inst, Op, ScanKind, Space, Terminator, Ternary, Type, Unary,
+    Value,
 };
 
 use crate::flow::{Flow, Position, Role};
@@ -25,37 +26,45 @@ pub enum Class {
     Divergent,
 }
 
+#[derive(Clone, Copy)]
+struct Finding {
+    class: Class,
+    /// Whether a lane uses it after leaving a loop that others went on with.
+    escapes: bool,
+    /// For a scalar in a loop, how many instructions would compute it again.
+    size: u8,
+    /// The block in whose trips it changes: its own, or for a scalar, that of its latest operand.
+    changes_in: Block,
+}
+
 pub struct Uniformity {
-    classes: Vec<Class>,
-    /// For each value, whether a lane uses it after leaving a loop that others went on with.
-    escapes: Vec<bool>,
+    /// For each value.
+    values: Vec<Finding>,
     /// For each node, whether lanes may be waiting for it.
     gathers: Vec<bool>,
     /// For each block, the last node at which the wave's latest result of an instruction is each lane's latest too.
     current_until: Vec<Position>,
-    /// For each value, the block in whose trips it changes: its own, or for a scalar, that of its latest operand.
-    changes_in: Vec<Block>,
+    /// The least of those.
+    all_current_until: Position,
 }
 
 impl Uniformity {
     pub fn new(function: &Function, flow: &Flow) -> Self {
-        let nodes = flow.nodes.len();
-        let mut classes = vec![Class::Scalar; function.value_count()];
-        for value in function.floating_values().filter(|&value| matches!(function.op(value), Op::Vgpr(_))) {
-            classes[value.index()] = Class::Divergent;
-        }
-        let result = Self {
-            classes,
-            escapes: vec![false; function.value_count()],
-            gathers: vec![false; nodes],
-            current_until: vec![Position::MAX; function.blocks().len()],
-            changes_in: function.insts().map(|(_, inst)| inst.block).collect(),
+        let start = |(_, inst): (Value, &Inst)| {
+            let class = if matches!(inst.op, Op::Vgpr(_)) { Class::Divergent } else { Class::Scalar };
+            Finding { class, escapes: false, size: 0, changes_in: inst.block }
         };
-        let (next_gather, diverges, sweeps) = (vec![None; nodes], vec![false; nodes], vec![0; nodes]);
-        let (unassigned, sizes, is_gathered) = (Vec::new(), vec![0; function.value_count()], vec![false; nodes]);
-        let mut sweep = Sweep { function, flow, result, next_gather, unassigned, diverges, sweeps, sizes, is_gathered };
+        let result = Self {
+            values: function.insts().map(start).collect(),
+            gathers: vec![false; flow.nodes.len()],
+            current_until: vec![Position::MAX; function.blocks().len()],
+            all_current_until: Position::MAX,
+        };
+        let has_loops = flow.nodes.iter().any(|node| matches!(node.role, Role::Latch(_)));
+        let (nodes, unassigned) = (vec![NodeState::default(); flow.nodes.len()], Vec::with_capacity(flow.nodes.len()));
+        let mut sweep = Sweep { function, flow, result, has_loops, nodes, unassigned };
         let mut node = 0;
-        while node < nodes {
+        while node < flow.nodes.len() {
             node = sweep.visit(node);
         }
         sweep.result
@@ -66,12 +75,13 @@ impl Uniformity {
     }
 
     pub fn escapes(&self, value: Value) -> bool {
-        self.escapes[value.index()]
+        self.values[value.index()].escapes
     }
 
     /// Whether lanes at `node` may have computed `value` in different iterations of a loop.
+    #[inline]
     pub fn is_stale(&self, value: Value, node: Position) -> bool {
-        self.current_until[self.changes_in[value.index()].index()] < node
+        self.all_current_until < node && self.current_until[self.values[value.index()].changes_in.index()] < node
     }
 
     pub fn class_at(&self, value: Value, node: Position) -> Class {
@@ -80,33 +90,37 @@ impl Uniformity {
 
     /// Where it is defined.
     pub fn class(&self, value: Value) -> Class {
-        self.classes[value.index()]
+        self.values[value.index()].class
     }
 
     /// Whether `value` was made in a loop that lanes may have left without passing it. Unless it is stale, it is a
     /// scalar that can be computed again.
     #[inline]
     pub fn is_left_behind(&self, function: &Function, value: Value, node: Position) -> bool {
-        self.current_until[function.inst(value).block.index()] < node
+        self.all_current_until < node && self.current_until[function.inst(value).block.index()] < node
     }
+}
+
+#[derive(Clone, Copy, Default)]
+struct NodeState {
+    /// The first later node that lanes may be waiting for when it ends, if the sweep has passed that.
+    next_gather: Option<Position>,
+    /// It ends in a divergent branch.
+    diverges: bool,
+    /// For a header.
+    sweeps: u8,
+    /// For a preheader, whether a gather has been found after its loop.
+    is_gathered: bool,
 }
 
 struct Sweep<'a> {
     function: &'a Function,
     flow: &'a Flow,
     result: Uniformity,
-    /// For each node, the first later one that lanes may be waiting for when it ends, if the sweep has passed that.
-    next_gather: Vec<Option<Position>>,
-    /// The nodes for which it has not.
+    has_loops: bool,
+    nodes: Vec<NodeState>,
+    /// The nodes whose next gather the sweep has not passed.
     unassigned: Vec<Position>,
-    /// For each node, whether it ends in a divergent branch.
-    diverges: Vec<bool>,
-    /// For each header.
-    sweeps: Vec<u8>,
-    /// For each scalar in a loop, how many instructions would compute it again.
-    sizes: Vec<u8>,
-    /// For each preheader, whether a gather has been found after its loop.
-    is_gathered: Vec<bool>,
 }
 
 impl Sweep<'_> {
@@ -116,31 +130,33 @@ impl Sweep<'_> {
         if flow.sources(node).any(|source| self.parks(source, node)) {
             self.result.gathers[node] = true;
             while let Some(earlier) = self.unassigned.pop_if(|&mut earlier| earlier >= flow.nodes[node].parent) {
-                self.next_gather[earlier] = Some(node);
+                self.nodes[earlier].next_gather = Some(node);
             }
             // The wave can skip to here from anywhere in a loop that has just ended.
             let parent = flow.nodes[node].parent;
-            if flow.is_header(parent + 1) && !std::mem::replace(&mut self.is_gathered[parent], true) {
+            if flow.is_header(parent + 1) && !std::mem::replace(&mut self.nodes[parent].is_gathered, true) {
                 self.end_lives(parent + 1..flow.after_subtree(parent + 1), node - 1);
             }
         }
-        self.next_gather[node] = None;
+        self.nodes[node].next_gather = None;
         self.unassigned.push(node);
         match flow.nodes[node].role {
             Role::Block(block) => {
                 self.update_phis(block, false);
-                for value in function.values(block).filter(|&value| !function.inst(value).is_phi()) {
-                    self.result.classes[value.index()] = self.classify(value, node);
-                    self.find_cause(value, block);
+                for (value, inst) in function.insts_in(block).filter(|(_, inst)| !inst.is_phi()) {
+                    self.result.values[value.index()].class = self.classify(inst, node);
+                    if self.has_loops {
+                        self.find_cause(value, inst);
+                    }
                 }
                 if let Terminator::Branch(condition, _) = *function.terminator(block) {
-                    self.diverges[node] = self.used(condition, node) == Class::Divergent;
+                    self.nodes[node].diverges = self.used(condition, node) == Class::Divergent;
                 }
             }
             Role::Latch(block) => {
                 let header = flow.position(block);
-                if self.update_phis(block, self.sweeps[header] >= MAX_SWEEPS_OF_LOOP) {
-                    self.sweeps[header] += 1;
+                if self.update_phis(block, self.nodes[header].sweeps >= MAX_SWEEPS_OF_LOOP) {
+                    self.nodes[header].sweeps += 1;
                     self.unassigned.truncate(self.unassigned.partition_point(|&earlier| earlier < header));
                     return header;
                 }
@@ -152,25 +168,28 @@ impl Sweep<'_> {
     }
 
     /// A value that the scalar unit computes from its operands alone changes only where the last of those does.
-    fn find_cause(&mut self, value: Value, block: Block) {
-        let (inst, operands) = (self.function.inst(value), self.function.operands(value));
-        let is_scalar = |&value: &Value| self.result.class(value) == Class::Scalar;
-        let is_derived = is_scalar(&value) && inst.ty != Type::Bool && inst.op.effect() == Effect::Pure;
-        let size = operands.iter().fold(1u8, |size, operand| size.saturating_add(self.sizes[operand.index()]));
-        (self.result.changes_in[value.index()], self.sizes[value.index()]) =
-            if is_derived && operands.iter().all(is_scalar) && size <= MAX_RECOMPUTED {
-                let causes = operands.iter().map(|operand| self.result.changes_in[operand.index()]);
-                let cause = causes.max_by_key(|&block| self.flow.position(block)).unwrap_or(Block::ENTRY);
-                (cause, if block == Block::ENTRY { 0 } else { size })
-            } else {
-                (block, 0)
-            };
+    fn find_cause(&mut self, value: Value, inst: &Inst) {
+        let (operands, values) = (self.function.operands_of(inst), &mut self.result.values);
+        let operands = || operands.iter().map(|operand| values[operand.index()]);
+        let is_derived = values[value.index()].class == Class::Scalar
+            && inst.ty != Type::Bool
+            && inst.effect() == Effect::Pure
+            && operands().all(|operand| operand.class == Class::Scalar);
+        let size = is_derived.then(|| operands().fold(1u8, |size, operand| size.saturating_add(operand.size)));
+        let (changes_in, size) = match size.filter(|&size| size <= MAX_RECOMPUTED) {
+            Some(size) => {
+                let cause = operands().map(|operand| operand.changes_in).max_by_key(|&block| self.flow.position(block));
+                (cause.unwrap_or(Block::ENTRY), if inst.block == Block::ENTRY { 0 } else { size })
+            }
+            None => (inst.block, 0),
+        };
+        (values[value.index()].changes_in, values[value.index()].size) = (changes_in, size);
     }
 
     /// Whether the lanes that take an edge must wait for the wave to get to its target.
     fn parks(&self, source: Position, target: Position) -> bool {
-        self.next_gather[source].is_some_and(|gather| gather < target)
-            || (self.diverges[source] && self.flow.nodes[source].targets.iter().any(|&other| other < target))
+        self.nodes[source].next_gather.is_some_and(|gather| gather < target)
+            || (self.nodes[source].diverges && self.flow.nodes[source].targets.iter().any(|&other| other < target))
     }
 
     fn finish_loop(&mut self, header: Position, latch: Position) {
@@ -183,6 +202,7 @@ impl Sweep<'_> {
 
     /// What is computed in `nodes` is stale after `last`.
     fn end_lives(&mut self, nodes: Range<Position>, last: Position) {
+        self.result.all_current_until = self.result.all_current_until.min(last);
         for node in &self.flow.nodes[nodes] {
             if let Role::Block(block) = node.role {
                 let until = &mut self.result.current_until[block.index()];
@@ -200,7 +220,7 @@ impl Sweep<'_> {
             for entrance in self.flow.entrances(block) {
                 class = class.max(self.class_through(phi, block, entrance));
             }
-            self.result.classes[phi.index()] = class;
+            self.result.values[phi.index()].class = class;
             changed |= class != old;
         }
         changed
@@ -220,26 +240,27 @@ impl Sweep<'_> {
         class
     }
 
+    #[inline]
     fn used(&mut self, value: Value, node: Position) -> Class {
         if self.result.is_stale(value, node) {
-            self.result.escapes[value.index()] = true;
+            self.result.values[value.index()].escapes = true;
             return Class::Divergent;
         }
         self.result.class(value)
     }
 
-    fn classify(&mut self, value: Value, node: Position) -> Class {
+    fn classify(&mut self, inst: &Inst, node: Position) -> Class {
         use Class::*;
         let function = self.function;
-        let (inst, operands) = (function.inst(value), function.operands(value));
-        let inputs = operands.iter().fold(Scalar, |class, &operand| class.max(self.used(operand, node)));
+        let (operands, mut inputs) = (function.operands_of(inst), Scalar);
+        function.for_each_operand_or_none(inst, |operand| inputs = inputs.max(self.used(operand, node)));
         let on_vector_unit = inputs.max(Uniform);
         match inst.op {
             Op::Ballot | Op::ReadFirstLane | Op::ReadLane | Op::Clock { .. } | Op::Never => Scalar,
             Op::Scan { kind: ScanKind::Reduce, cluster: 64, .. } => Scalar,
             Op::Load(memory) if memory.space == Space::Private => Divergent,
             Op::Load(memory) if inputs < Divergent && has_scalar_load(memory.space, memory.access, inst.ty) => Scalar,
-            Op::Load(_) | Op::Mimg(_) if inst.op.effect() != Effect::Writes => on_vector_unit,
+            Op::Load(_) | Op::Mimg(_) if inst.effect() != Effect::Writes => on_vector_unit,
             Op::BufferLoad(access) if !access.swizzled => on_vector_unit,
             Op::Select if inst.ty.is_float() => inputs,
             Op::Select if inputs < Divergent => self.result.class(operands[1]).max(self.result.class(operands[2])),

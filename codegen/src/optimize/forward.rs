@@ -64,7 +64,7 @@ pub fn run(function: &Function) -> Option<Function> {
     let mut known = Vec::new();
     for block in function.blocks() {
         known.clear();
-        for value in function.values(block).filter(|&value| function.op(value).effect() > Effect::Pure) {
+        for (value, inst) in function.insts_in(block).filter(|(_, inst)| inst.effect() > Effect::Pure) {
             match Location::of(function, value) {
                 Some((location, data)) if data == value => {
                     load(function, &mut known, location, value, &mut replacements)
@@ -75,9 +75,7 @@ pub fn run(function: &Function) -> Option<Function> {
                     Known { location, value: data, unread_store: Some(value) },
                     &mut replacements,
                 ),
-                None if function.op(value).effect() == Effect::Writes || matches!(function.op(value), Op::Load(_)) => {
-                    known.clear()
-                }
+                None if inst.effect() == Effect::Writes || matches!(inst.op, Op::Load(_)) => known.clear(),
                 None => {}
             }
         }

@@ -1,12 +1,9 @@
 //! Moves values between the blocks of one loop. Equal products and descriptors in several branches rise to one place, and
 //! what only one branch needs sinks into it.
 
-use std::ops::Range;
-
 use lgc::HwStage;
 use lgc::ir::{Binary, Block, Convert, Effect, Function, Inst, Op, Space, Terminator, Value};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Subject;
 use crate::flow::{Flow, Position, Role};
@@ -41,10 +38,22 @@ pub fn run(subject: &Subject, flow: &Flow) -> Option<Function> {
 }
 
 /// The nodes from the first of some to the last.
-type Span = Option<Range<Position>>;
+#[derive(Clone, Copy)]
+struct Span {
+    first: u32,
+    last: u32,
+}
 
-fn widen(span: &mut Span, node: Position) {
-    *span = Some(span.as_ref().map_or(node..node + 1, |old| old.start.min(node)..old.end.max(node + 1)));
+impl Span {
+    const EMPTY: Self = Self { first: u32::MAX, last: 0 };
+
+    fn widen(&mut self, node: Position) {
+        *self = Self { first: self.first.min(node as u32), last: self.last.max(node as u32) };
+    }
+
+    fn ends(self) -> Option<[Position; 2]> {
+        (self.first <= self.last).then_some([self.first as Position, self.last as Position])
+    }
 }
 
 fn is_arithmetic(op: Op) -> bool {
@@ -58,10 +67,11 @@ impl Mover<'_> {
     }
 
     /// The last block that dominates all of `span`, and is in the same loop as `own`.
-    fn block_above(&self, span: &Span, own: Block) -> Option<Block> {
-        let (span, loops) = (span.as_ref()?, &self.subject.loops);
-        let ancestors = std::iter::successors(Some(span.start), |&node| Some(self.flow.nodes[node].parent));
-        let mut above = ancestors.take(MAX_CLIMB).filter(|&node| self.flow.after_subtree(node) >= span.end);
+    #[inline]
+    fn block_above(&self, span: Span, own: Block) -> Option<Block> {
+        let ([first, last], loops) = (span.ends()?, &self.subject.loops);
+        let ancestors = std::iter::successors(Some(first), |&node| Some(self.flow.nodes[node].parent));
+        let mut above = ancestors.take(MAX_CLIMB).filter(|&node| self.flow.after_subtree(node) > last);
         above.find_map(|node| match self.flow.nodes[node].role {
             Role::Block(block) if loops.innermost(block) == loops.innermost(own) => Some(block),
             _ => None,
@@ -73,17 +83,20 @@ impl Mover<'_> {
         let function = self.function;
         let mut numbers: Vec<Value> = function.insts().map(|(value, _)| value).collect();
         let mut is_from_integer = vec![false; numbers.len()];
-        let mut firsts = FxHashMap::default();
-        for (value, &Inst { op, ty, width, flags, block, .. }) in function.insts() {
-            let operands = function.operands(value);
-            is_from_integer[value.index()] = op == Op::Convert(Convert::UnsignedToFloat)
+        let mut firsts = FxHashMap::with_capacity_and_hasher(numbers.len() / 4, Default::default());
+        for (value, inst @ &Inst { op, ty, width, flags, block, .. }) in function.insts() {
+            let operands = function.operands_of(inst);
+            is_from_integer[value.index()] = matches!(op, Op::Convert(Convert::UnsignedToFloat))
                 || (ty.is_float() && operands.first().is_some_and(|first| is_from_integer[first.index()]));
+            if !ty.is_int() && !is_from_integer[value.index()] {
+                continue;
+            }
             let can_run_anywhere = is_arithmetic(op)
                 || matches!(op, Op::Extract(_) | Op::CodeAddressHigh)
                 || matches!((op, operands), (Op::Load(memory), &[base, offset])
                     if is_in_table(function, memory.space, base) && function.as_constant(offset).is_some());
-            if can_run_anywhere && (ty.is_int() || is_from_integer[value.index()]) {
-                let operands: SmallVec<[Value; 3]> = operands.iter().map(|operand| numbers[operand.index()]).collect();
+            if can_run_anywhere {
+                let operands = [0, 1, 2].map(|index| operands.get(index).map(|operand| numbers[operand.index()]));
                 let key = (op, ty, width, flags, self.subject.loops.innermost(block), operands);
                 numbers[value.index()] = *firsts.entry(key).or_insert(value);
             }
@@ -102,15 +115,15 @@ impl Mover<'_> {
     }
 
     /// Whether both ends of `span` are in the arms of a block's branch, and not after they have joined.
-    fn is_in_arms(&self, span: &Span, block: Block) -> bool {
-        let (Some(span), Terminator::Branch(_, targets)) = (span, self.function.terminator(block)) else {
+    fn is_in_arms(&self, span: Span, block: Block) -> bool {
+        let (Some(ends), Terminator::Branch(_, targets)) = (span.ends(), self.function.terminator(block)) else {
             return false;
         };
         let has = |arm: Block, node: Position| {
             let first = self.flow.position(arm);
             self.function.predecessors(arm) == [block] && (first..self.flow.after_subtree(first)).contains(&node)
         };
-        [span.start, span.end - 1].into_iter().all(|node| targets.iter().any(|&arm| has(arm, node)))
+        ends.into_iter().all(|node| targets.iter().any(|&arm| has(arm, node)))
     }
 
     /// For each block, how many branches it is an arm of.
@@ -130,13 +143,16 @@ impl Mover<'_> {
     }
 
     fn raise_equal_values(&mut self) {
-        let (function, numbers, depths) = (self.function, self.number_values(), self.branch_depths());
-        let mut spans: Vec<Span> = vec![None; numbers.len()];
+        let (function, numbers) = (self.function, self.number_values());
+        if function.insts().all(|(value, _)| numbers[value.index()] == value) {
+            return;
+        }
+        let (depths, mut spans) = (self.branch_depths(), vec![Span::EMPTY; numbers.len()]);
         let mut least_depths = vec![u32::MAX; numbers.len()];
         for (value, inst) in function.insts().filter(|&(value, _)| numbers[value.index()] != value) {
             let first = numbers[value.index()];
             for block in [function.inst(first).block, inst.block] {
-                widen(&mut spans[first.index()], self.flow.position(block));
+                spans[first.index()].widen(self.flow.position(block));
                 least_depths[first.index()] = least_depths[first.index()].min(depths[block.index()]);
             }
         }
@@ -148,14 +164,14 @@ impl Mover<'_> {
                 self.dominates(block, target)
             };
             let number = numbers[value.index()].index();
+            let Some(above) = self.block_above(spans[number], inst.block) else { continue };
             // A division that only one arm can run, and then under a condition of its own, may seldom be needed.
             let is_likely = |&target: &Block| {
                 !inst.ty.is_float()
                     || least_depths[number] <= depths[target.index()] + 1
-                    || !self.is_in_arms(&spans[number], target)
+                    || !self.is_in_arms(spans[number], target)
             };
-            targets[value.index()] = self
-                .block_above(&spans[number], inst.block)
+            targets[value.index()] = Some(above)
                 .filter(is_likely)
                 .filter(|&target| function.operands(value).iter().all(|&operand| can_reach(target, operand)));
         }
@@ -173,20 +189,20 @@ impl Mover<'_> {
     }
 
     /// For each value, what sinking it gains, if that makes no more vector registers live.
-    fn gains_of_sinking(&self) -> Vec<Option<usize>> {
+    fn gains_of_sinking(&self) -> Vec<Option<u8>> {
         let function = self.function;
         let mut gains = vec![None; function.value_count()];
-        let is_floating = |value: Value| function.op(value).effect() == Effect::Floating;
+        let is_floating = |value: Value| function.effect(value) == Effect::Floating;
         // A derivative in a branch may read the lanes that are not in it.
         let sinks_arithmetic = self.subject.shader.stage != HwStage::Ps;
         let mut is_uniform = vec![false; gains.len()];
         for (value, inst) in function.insts() {
-            is_uniform[value.index()] = inst.op.effect() <= Effect::Pure
+            is_uniform[value.index()] = inst.effect() <= Effect::Pure
                 && !matches!(inst.op, Op::Vgpr(_) | Op::CountLanesBelow | Op::ReadParameter(..))
-                && function.operands(value).iter().all(|operand| is_uniform[operand.index()]);
-            gains[value.index()] = match (inst.op, function.operands(value)) {
-                (Op::Load(_), &[_, offset]) if inst.op.effect() == Effect::Pure => {
-                    function.as_constant(offset).map(|_| inst.width.into())
+                && function.operands_of(inst).iter().all(|operand| is_uniform[operand.index()]);
+            gains[value.index()] = match (inst.op, function.operands_of(inst)) {
+                (Op::Load(_), &[_, offset]) if inst.effect() == Effect::Pure => {
+                    function.as_constant(offset).map(|_| inst.width)
                 }
                 (Op::Extract(_) | Op::Convert(Convert::Bitcast), &[whole]) => gains[whole.index()].map(|_| 0),
                 (op, operands) if sinks_arithmetic && is_arithmetic(op) => {
@@ -201,28 +217,30 @@ impl Mover<'_> {
 
     fn sink(&mut self) {
         let (function, flow, gains) = (self.function, self.flow, self.gains_of_sinking());
-        let mut uses: Vec<Span> = vec![None; function.value_count()];
+        let mut uses = vec![Span::EMPTY; function.value_count()];
         for block in function.blocks() {
             if let Terminator::Branch(condition, _) = *function.terminator(block) {
-                widen(&mut uses[condition.index()], flow.position(block));
+                uses[condition.index()].widen(flow.position(block));
             }
             for phi in function.phis(block) {
                 for (input, &predecessor) in function.operands(phi).iter().zip(function.predecessors(block)) {
-                    widen(&mut uses[input.index()], flow.position(predecessor));
+                    uses[input.index()].widen(flow.position(predecessor));
                 }
             }
         }
         for (value, inst) in function.insts().rev().filter(|(_, inst)| !inst.is_phi()) {
             if let Some(gain) = gains[value.index()].filter(|_| self.homes[value.index()] == inst.block)
-                && let Some(block) = self.block_above(&uses[value.index()], inst.block)
+                && uses[value.index()].first as Position > flow.position(inst.block)
+                && let Some(block) = self.block_above(uses[value.index()], inst.block)
                 && block != inst.block
                 && self.dominates(inst.block, block)
             {
                 self.homes[value.index()] = block;
-                self.gain += gain;
+                self.gain += usize::from(gain);
             }
-            for operand in function.operands(value) {
-                widen(&mut uses[operand.index()], flow.position(self.homes[value.index()]));
+            let node = flow.position(self.homes[value.index()]);
+            for operand in function.operands_of(inst) {
+                uses[operand.index()].widen(node);
             }
         }
     }

@@ -25,7 +25,7 @@ type Values = SmallVec<[Value; 8]>;
 struct Arrivals {
     block: Option<Block>,
     /// Each edge's source, and its value for each phi.
-    edges: Vec<(Block, Values)>,
+    edges: SmallVec<[(Block, Values); 2]>,
     /// The copy has begun, and these are its phis. Only a loop's header gets edges then.
     open_phis: Option<Values>,
 }
@@ -134,6 +134,7 @@ fn escaping_values(subject: &Subject, plan: &[Unrolling], b: &mut Builder) -> Fx
 }
 
 impl Copier<'_> {
+    #[inline]
     fn define(&mut self, old: Value, new: Value) {
         self.values[old.index()] = new;
         if let Some(Escape { variables, .. }) = self.escaping.get(&old) {
@@ -234,17 +235,21 @@ impl Copier<'_> {
             phis.push(new);
         }
         if hint.is_some() {
-            self.arrivals[block.index()] = Arrivals { block: Some(new), edges: Vec::new(), open_phis: Some(phis) };
+            self.arrivals[block.index()] = Arrivals { block: Some(new), edges: SmallVec::new(), open_phis: Some(phis) };
         }
         true
     }
 
     fn copy_values(&mut self, block: Block) {
         let old = self.old;
-        for value in old.values(block).filter(|&value| !old.inst(value).is_phi()) {
-            let operands: Values = old.operands(value).iter().map(|&operand| self.copy_of(operand)).collect();
-            self.b.float_flags = old.inst(value).flags;
-            let new = self.b.copy_inst(old.inst(value), &operands);
+        for (value, inst) in old.insts_in(block).filter(|(_, inst)| !inst.is_phi()) {
+            self.b.float_flags = inst.flags;
+            let new = if self.escaping.is_empty() {
+                old.with_mapped_operands(inst, &self.values, |operands| self.b.copy_inst(inst, operands))
+            } else {
+                let operands: Values = old.operands_of(inst).iter().map(|&operand| self.copy_of(operand)).collect();
+                self.b.copy_inst(inst, &operands)
+            };
             self.define(value, new);
         }
     }

@@ -53,7 +53,7 @@ pub fn plan(subject: &Subject, flow: &Flow, budget: &mut Budget) -> Vec<Unrollin
     }
     let (indices, mut folder) = (array_indices(function), Builder::new(function.float_controls()));
     // A residency code needs its image operation itself, and not a phi of several copies.
-    let is_sparse = function.insts().any(|(_, inst)| inst.op == Op::Residency);
+    let is_sparse = function.insts().any(|(_, inst)| matches!(inst.op, Op::Residency));
     let mut constants = vec![false; function.value_count()];
     // For each loop that is open: its size as it stands, and once it and what is chosen in it are unrolled.
     let mut open = vec![Size::default()];
@@ -137,7 +137,7 @@ fn array_indices(function: &Function) -> Vec<bool> {
         .filter_map(|[base, offset]| is_array(base).then_some(offset))
         .collect();
     while let Some(value) = pending.pop() {
-        let is_computed = function.inst(value).is_phi() || function.op(value).effect() == Effect::Pure;
+        let is_computed = function.inst(value).is_phi() || function.effect(value) == Effect::Pure;
         if is_computed && !std::mem::replace(&mut is_index[value.index()], true) {
             pending.extend(function.operands(value));
         }
@@ -160,7 +160,7 @@ fn folds_away(function: &Function, value: Value, header: Option<Block>, constant
             (false, is_constant(offset))
         }
         (Op::Select, [condition, ..]) => (operands.iter().all(is_constant), is_constant(condition)),
-        (op, _) => (op.effect() == Effect::Pure && operands.iter().all(is_constant), false),
+        _ => (inst.effect() == Effect::Pure && operands.iter().all(is_constant), false),
     };
     constants[value.index()] = becomes_constant;
     becomes_constant || is_free
@@ -250,8 +250,7 @@ impl<'a> Loop<'a> {
         let inst = self.function.inst(value);
         if inst.is_phi() {
             return counters.iter().find(|&&(phi, _)| phi == value).map(|&(_, constant)| constant);
-        } else if depth > MAX_EXPRESSION_DEPTH || inst.op.effect() > Effect::Pure || matches!(inst.op, Op::DataBase(_))
-        {
+        } else if depth > MAX_EXPRESSION_DEPTH || inst.effect() > Effect::Pure || matches!(inst.op, Op::DataBase(_)) {
             return None;
         }
         let mut operands = SmallVec::<[Value; 3]>::new();

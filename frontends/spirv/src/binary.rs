@@ -41,15 +41,17 @@ pub(crate) struct Instruction<'m> {
 }
 
 impl<'m> Instruction<'m> {
+    #[inline]
     pub fn at(words: &'m [u32], start: usize) -> Result<Self> {
         let first = words.get(start).copied().unwrap_or_default();
         let (length, opcode) = ((first >> 16) as usize, first & 0xffff);
         match (decode_opcode(opcode), words.get(start + 1..start + length)) {
             (Some(op), Some(operands)) => Ok(Self { op, operands, start }),
-            (op, _) => Err(undecodable(op, opcode, length).at(format_args!("byte {:#x}", start * 4))),
+            (op, _) => Err(undecodable(op, opcode, length, start)),
         }
     }
 
+    #[inline]
     pub fn end(&self) -> usize {
         self.start + 1 + self.operands.len()
     }
@@ -66,6 +68,7 @@ impl<'m> Instruction<'m> {
     }
 
     /// The operands from `index` on.
+    #[inline]
     pub fn rest(&self, index: usize) -> &'m [u32] {
         self.operands.get(index..).unwrap_or_default()
     }
@@ -73,12 +76,17 @@ impl<'m> Instruction<'m> {
     /// The string that starts at operand `index`, and the operands after it.
     pub fn string(&self, index: usize) -> (String, &'m [u32]) {
         let bytes = self.string_bytes(index);
-        (String::from_utf8_lossy(&bytes).into_owned(), self.rest(index + bytes.len() / 4 + 1))
+        let rest = self.rest(index + bytes.len() / 4 + 1);
+        (String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()), rest)
     }
 
     /// A long text may be cut into strings in the middle of a character.
     pub fn string_bytes(&self, index: usize) -> Vec<u8> {
-        self.rest(index).iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
+        let words = self.rest(index);
+        let length = words.iter().position(|word| word.to_le_bytes().contains(&0)).map_or(words.len(), |last| last + 1);
+        let mut bytes = words[..length].iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened();
+        bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
+        bytes
     }
 
     /// Names the instruction in an error, by the offset that `spirv-dis --offsets` shows, unless it names one already.
@@ -92,6 +100,7 @@ impl<'m> Instruction<'m> {
 }
 
 /// The core opcodes are looked up, which is much quicker than the `spirv` crate's search.
+#[inline]
 fn decode_opcode(opcode: u32) -> Option<Op> {
     static CORE: LazyLock<[Option<Op>; 512]> = LazyLock::new(|| std::array::from_fn(|code| Op::from_u32(code as u32)));
     CORE.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode))
@@ -103,12 +112,13 @@ pub(crate) fn too_few_operands() -> Error {
 }
 
 #[cold]
-fn undecodable(op: Option<Op>, opcode: u32, length: usize) -> Error {
-    match op {
+fn undecodable(op: Option<Op>, opcode: u32, length: usize, start: usize) -> Error {
+    let error = match op {
         _ if length == 0 => Error::invalid("an instruction has a length of zero words"),
         Some(op) => Error::invalid(format_args!("the module is truncated: it ends within Op{op:?}")),
         None => Error::invalid(format_args!("unknown opcode {opcode}")),
-    }
+    };
+    error.at(format_args!("byte {:#x}", start * 4))
 }
 
 /// The instructions in a range of words. They stop after one that cannot be decoded.

@@ -20,6 +20,11 @@ impl Target {
     pub fn member(id: Id, member: u32) -> Self {
         Self { id, member: Some(member) }
     }
+
+    /// One number, which is quicker to sort and to search for.
+    fn key(self) -> u64 {
+        u64::from(self.id) << u32::BITS | u64::from(self.member.map_or(0, |member| member.saturating_add(1)))
+    }
 }
 
 impl From<Id> for Target {
@@ -30,7 +35,8 @@ impl From<Id> for Target {
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
-    target: Target,
+    /// Its [key](Target::key).
+    target: u64,
     decoration: Decoration,
     operand: u32,
 }
@@ -63,6 +69,10 @@ impl Decorations<'_> {
 }
 
 impl DecorationTable {
+    pub fn with_capacity(decorations: usize) -> Self {
+        Self { entries: Vec::with_capacity(decorations), ..Self::default() }
+    }
+
     pub fn add(&mut self, inst: Instruction<'_>) -> Result<()> {
         let id = inst.word(0)?;
         match inst.op {
@@ -83,7 +93,11 @@ impl DecorationTable {
             Decoration::NoContraction | Decoration::FPFastMathMode => self.any_float_flags = true,
             _ => {}
         }
-        self.entries.push(Entry { target, decoration, operand: operands.first().copied().unwrap_or_default() });
+        self.entries.push(Entry {
+            target: target.key(),
+            decoration,
+            operand: operands.first().copied().unwrap_or_default(),
+        });
     }
 
     /// Applies the groups, and makes the table ready for look-ups.
@@ -91,7 +105,7 @@ impl DecorationTable {
         self.sort();
         let mut copies = Vec::new();
         for &(group, target) in &self.groups {
-            copies.extend(self.of(group).0.iter().map(|&entry| Entry { target, ..entry }));
+            copies.extend(self.of(group).0.iter().map(|&entry| Entry { target: target.key(), ..entry }));
             if copies.len() > MAX_DECORATIONS {
                 return Err(Error::limit(format_args!("groups apply more than {MAX_DECORATIONS} decorations")));
             }
@@ -109,7 +123,7 @@ impl DecorationTable {
     }
 
     pub fn of(&self, target: impl Into<Target>) -> Decorations<'_> {
-        let target = target.into();
+        let target = target.into().key();
         let rest = &self.entries[self.entries.partition_point(|entry| entry.target < target)..];
         Decorations(&rest[..rest.iter().take_while(|entry| entry.target == target).count()])
     }

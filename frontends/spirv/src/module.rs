@@ -77,6 +77,9 @@ impl Module {
     pub fn parse(mut words: Vec<u32>) -> Result<Self> {
         let mut reader = Reader::default();
         reader.module.id_bound = binary::read_header(&mut words)?;
+        reader.module.decorations = DecorationTable::with_capacity(USUAL_DECLARATIONS);
+        reader.module.declarations.reserve(USUAL_DECLARATIONS);
+        reader.module.names.reserve(USUAL_DECLARATIONS / 4);
         for inst in binary::instructions(&words, HEADER_WORDS..words.len()) {
             let inst = inst?;
             reader.read(&words, inst).map_err(|error| inst.blame(error))?;
@@ -136,6 +139,7 @@ impl Module {
         if each.is_empty() { "none".into() } else { each.join(", ") }
     }
 
+    #[inline]
     pub(crate) fn instruction(&self, start: usize) -> Result<Instruction<'_>> {
         Instruction::at(&self.words, start)
     }
@@ -204,7 +208,9 @@ impl Reader {
                 self.module.expects_nan |= self.module.instruction_sets.get(&set) == Some(&InstructionSet::Glsl);
             }
             (Op::DemoteToHelperInvocation, _) => self.module.demotes = true,
-            (_, &[ty, id, ..]) if self.long_types.contains(&ty) => _ = self.long_values.insert(id),
+            (_, &[ty, id, ..]) if !self.long_types.is_empty() && self.long_types.contains(&ty) => {
+                _ = self.long_values.insert(id)
+            }
             _ => {}
         }
     }
@@ -265,6 +271,9 @@ impl Reader {
         Ok(())
     }
 }
+
+/// Room for this many saves most modules from growing their tables.
+const USUAL_DECLARATIONS: usize = 128;
 
 /// Names are for reports and messages, which repeat them.
 const MAX_NAME_WORDS: usize = 64;

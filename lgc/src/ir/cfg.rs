@@ -5,7 +5,16 @@ use smallvec::{SmallVec, smallvec};
 use super::Block;
 
 /// Most shaders have so few blocks that allocating their graphs would take longer than building them.
-type Few<T> = SmallVec<[T; 8]>;
+type Few<T> = SmallVec<[T; 12]>;
+
+/// Each from a block to a block.
+pub type Edges = SmallVec<[(Block, Block); 32]>;
+
+fn collect(edges: impl Iterator<Item = (Block, Block)>) -> Edges {
+    let mut list = Edges::new();
+    edges.for_each(|edge| list.push(edge));
+    list
+}
 
 /// A list of blocks for each block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,19 +26,38 @@ pub struct Graph {
 impl Graph {
     /// Each block's edges keep the order that they are given in.
     pub fn new(blocks: usize, edges: impl Iterator<Item = (Block, Block)> + Clone) -> Self {
-        // Counted two places up, so that filling moves each start to where it belongs.
-        let mut starts: Few<u32> = smallvec![0; blocks + 2];
-        let counts = starts.as_mut_slice();
-        edges.clone().for_each(|(from, _)| counts[from.index() + 2] += 1);
-        (2..counts.len()).for_each(|index| counts[index] += counts[index - 1]);
-        let mut targets: Few<Block> = smallvec![Block::ENTRY; counts[blocks + 1] as usize];
-        edges.for_each(|(from, to)| {
-            let next = &mut counts[from.index() + 1];
-            targets[*next as usize] = to;
-            *next += 1;
-        });
-        starts.pop();
-        Self { starts, targets }
+        Self::of_edges(blocks, &collect(edges))
+    }
+
+    pub fn of_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
+        Self::sorted(blocks, edges.iter().copied())
+    }
+
+    /// With each edge turned round.
+    pub fn of_reversed_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
+        Self::sorted(blocks, edges.iter().map(|&(from, to)| (to, from)))
+    }
+
+    fn sorted(
+        blocks: usize,
+        edges: impl DoubleEndedIterator<Item = (Block, Block)> + ExactSizeIterator + Clone,
+    ) -> Self {
+        let mut graph = Self { starts: smallvec![0; blocks + 1], targets: smallvec![Block::ENTRY; edges.len()] };
+        let (starts, targets) = (graph.starts.as_mut_slice(), graph.targets.as_mut_slice());
+        for (from, _) in edges.clone() {
+            starts[from.index()] += 1;
+        }
+        // Each is the end of its list first, and filling that from the back moves it to the start.
+        let mut end = 0;
+        for start in &mut *starts {
+            end += *start;
+            *start = end;
+        }
+        for (from, to) in edges.rev() {
+            starts[from.index()] -= 1;
+            targets[starts[from.index()] as usize] = to;
+        }
+        graph
     }
 
     pub fn block_count(&self) -> usize {
@@ -38,24 +66,31 @@ impl Graph {
 
     #[inline]
     pub fn edges(&self, block: Block) -> &[Block] {
-        &self.targets[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+        let starts = self.starts.as_slice();
+        &self.targets.as_slice()[starts[block.index()] as usize..starts[block.index() + 1] as usize]
     }
 
     /// The blocks that `root` reaches. Where the order is free, an earlier edge's target comes first.
     pub fn reverse_postorder(&self, root: Block) -> Vec<Block> {
-        let mut seen: Few<bool> = smallvec![false; self.block_count()];
-        let mut order = Vec::with_capacity(seen.len());
-        let mut path: Few<_> = smallvec![(root, self.edges(root))];
+        let mut seen: SmallVec<[bool; 64]> = smallvec![false; self.block_count()];
+        let (seen, mut order) = (seen.as_mut_slice(), Vec::with_capacity(self.block_count()));
+        // The blocks above the current one, each with the edges that are still to be followed.
+        let mut path: Few<(Block, &[Block])> = SmallVec::new();
+        let mut current = Some((root, self.edges(root)));
         seen[root.index()] = true;
-        while let Some((block, edges)) = path.pop() {
-            let Some((&next, rest)) = edges.split_last() else {
-                order.push(block);
-                continue;
+        while let Some((block, edges)) = current {
+            current = match edges.split_last() {
+                Some((&next, rest)) if seen[next.index()] => Some((block, rest)),
+                Some((&next, rest)) => {
+                    seen[next.index()] = true;
+                    path.push((block, rest));
+                    Some((next, self.edges(next)))
+                }
+                None => {
+                    order.push(block);
+                    path.pop()
+                }
             };
-            path.push((block, rest));
-            if !std::mem::replace(&mut seen[next.index()], true) {
-                path.push((next, self.edges(next)));
-            }
         }
         order.reverse();
         order
@@ -70,10 +105,11 @@ pub struct Cfg {
 
 impl Cfg {
     pub fn new(blocks: usize, edges: impl Iterator<Item = (Block, Block)> + Clone) -> Self {
-        Self {
-            successors: Graph::new(blocks, edges.clone()),
-            predecessors: Graph::new(blocks, edges.map(|(from, to)| (to, from))),
-        }
+        Self::of_edges(blocks, &collect(edges))
+    }
+
+    pub fn of_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
+        Self { successors: Graph::of_edges(blocks, edges), predecessors: Graph::of_reversed_edges(blocks, edges) }
     }
 
     pub fn dominators(&self) -> Dominators {
@@ -84,11 +120,14 @@ impl Cfg {
     /// Dominators in it are post-dominators here.
     pub fn reversed(&self) -> (Self, Block) {
         let exit = Block(self.successors.block_count() as u32);
-        let edges = (0..exit.0).map(Block).flat_map(|block| {
+        let mut edges = Edges::new();
+        for block in (0..exit.0).map(Block) {
             let successors = self.successors.edges(block);
-            successors.iter().copied().chain(successors.is_empty().then_some(exit)).map(move |to| (to, block))
-        });
-        (Self::new(exit.index() + 1, edges), exit)
+            for &successor in if successors.is_empty() { std::slice::from_ref(&exit) } else { successors } {
+                edges.push((successor, block));
+            }
+        }
+        (Self::of_edges(exit.index() + 1, &edges), exit)
     }
 }
 
@@ -152,18 +191,23 @@ impl Dominators {
     /// The iterative algorithm of Cooper, Harvey and Kennedy.
     fn find_parents(&mut self, cfg: &Cfg, root: Block) {
         let mut ancestors = AncestorSearch::new(self.nodes.len());
-        let mut changed = true;
+        let (mut changed, mut has_cycle) = (true, false);
         while std::mem::take(&mut changed) {
             for position in 1..self.order.len() {
-                let block = self.order[position];
-                let known = cfg.predecessors.edges(block).iter().filter(|&&p| p == root || self.parent(p).is_some());
-                let parent_of = |position: usize| {
-                    self.parent(self.order[position]).map_or(0, |parent| self.nodes[parent.index()].position as usize)
+                let (block, predecessors) = (self.order[position], cfg.predecessors.edges(self.order[position]));
+                let position_of = |block: &Block| self.nodes[block.index()].position as usize;
+                let parent = if let [only] = predecessors {
+                    Some(*only)
+                } else {
+                    has_cycle |= predecessors.iter().any(|&from| self.reaches(from) && position_of(&from) >= position);
+                    let known = predecessors.iter().filter(|&&from| from == root || self.parent(from).is_some());
+                    let parent_of = |position: usize| self.parent(self.order[position]).as_ref().map_or(0, position_of);
+                    ancestors.find(known.map(position_of), parent_of).map(|position| self.order[position])
                 };
-                let parent = ancestors.find(known.map(|block| self.nodes[block.index()].position as usize), parent_of);
-                let parent = parent.map(|position| self.order[position]);
                 changed |= std::mem::replace(&mut self.nodes[block.index()].parent, parent) != parent;
             }
+            // Without one, each block has come after all of its predecessors.
+            changed &= has_cycle;
         }
     }
 
@@ -206,16 +250,19 @@ impl Dominators {
         blocks
     }
 
+    #[inline]
     pub fn reaches(&self, block: Block) -> bool {
         self.nodes[block.index()].position != UNREACHED
     }
 
     /// The immediate dominator.
+    #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.nodes[block.index()].parent
     }
 
     /// A reached block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         let (top, node) = (self.nodes[above.index()], self.nodes[below.index()]);
         self.reaches(above) && self.reaches(below) && node.preorder.wrapping_sub(top.preorder) < top.size
@@ -224,8 +271,8 @@ impl Dominators {
     /// For each block, the blocks where its dominance ends. In a reversed graph, those are the branches that decide
     /// whether it runs.
     pub fn frontiers(&self, cfg: &Cfg) -> Graph {
-        let mut last_join = vec![None; self.nodes.len()];
-        let mut edges = Vec::new();
+        let mut last_join: Few<Option<Block>> = smallvec![None; self.nodes.len()];
+        let mut edges = Edges::new();
         for &join in &self.order {
             for &predecessor in cfg.predecessors.edges(join).iter().filter(|&&block| self.reaches(block)) {
                 let above = std::iter::successors(Some(predecessor), |&block| self.parent(block));
@@ -237,6 +284,6 @@ impl Dominators {
                 }
             }
         }
-        Graph::new(self.nodes.len(), edges.iter().copied())
+        Graph::of_edges(self.nodes.len(), &edges)
     }
 }

@@ -4,7 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cfg, FloatControls, FloatFlags, Op, Place, Type};
+use super::operands::{LongLists, Operands};
+use super::{Cfg, Effect, FloatControls, FloatFlags, Op, Place, Type};
 
 /// An instruction, and the value that it computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,14 +16,17 @@ impl Value {
     pub const NONE: Self = Self(0);
 
     /// Its place in a table with an entry for each value.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
 
+    #[inline]
     pub fn is_some(self) -> bool {
         self != Self::NONE
     }
 
+    #[inline]
     pub fn present(self) -> Option<Self> {
         self.is_some().then_some(self)
     }
@@ -34,6 +38,7 @@ pub struct Block(pub u32);
 impl Block {
     pub const ENTRY: Self = Self(0);
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -49,26 +54,37 @@ pub struct Inst {
     /// The entry block for a floating instruction.
     pub block: Block,
     pub place: Place,
-    pub(super) first_operand: u32,
-    pub(super) operand_count: u32,
+    /// That of `op`, which most passes ask for.
+    pub(super) effect: Effect,
+    pub(super) operands: Operands,
 }
 
 /// Without the place, so that a shader's hash is the same with source lines as without.
 impl Hash for Inst {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { op, ty, width, flags, block, place: _, first_operand, operand_count } = self;
-        (op, ty, width, flags, block, first_operand, operand_count).hash(hasher);
+        let Self { op, ty, width, flags, block, place: _, effect: _, operands } = *self;
+        let [a, b, c, d, extent] = operands.words();
+        op.hash(hasher);
+        u32::hash_slice(&[u32::from_le_bytes([ty as u8, width, flags.bits(), 0]), block.0, a, b, c, d, extent], hasher);
     }
 }
 
 impl Inst {
+    /// A scalar in the entry block, with no operands, flags or place.
+    #[inline]
+    pub(super) fn new(op: Op, ty: Type) -> Self {
+        let (flags, operands) = (FloatFlags::empty(), Operands::default());
+        Self { op, ty, width: 1, flags, block: Block::ENTRY, place: Place::NONE, effect: op.effect(), operands }
+    }
+
+    #[inline]
+    pub fn effect(&self) -> Effect {
+        self.effect
+    }
+
     #[inline]
     pub fn is_phi(&self) -> bool {
         matches!(self.op, Op::Phi)
-    }
-
-    pub(super) fn operand_range(&self) -> Range<usize> {
-        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
     }
 }
 
@@ -81,6 +97,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn successors(&self) -> &[Block] {
         match self {
             Self::Jump(target) => std::slice::from_ref(target),
@@ -115,7 +132,7 @@ pub(super) struct BlockData {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Function {
     pub(super) insts: Vec<Inst>,
-    pub(super) operands: Vec<Value>,
+    pub(super) long_lists: LongLists,
     pub(super) blocks: Vec<BlockData>,
     pub(super) cfg: Cfg,
     pub(super) data: Vec<Arc<[u8]>>,
@@ -140,7 +157,24 @@ impl Function {
 
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        &self.operands[self.inst(value).operand_range()]
+        self.operands_of(self.inst(value))
+    }
+
+    /// Of one of its own instructions.
+    #[inline]
+    pub fn operands_of<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
+        self.long_lists.get(&inst.operands)
+    }
+
+    /// Visits each operand of one of its own instructions, and [`Value::NONE`] any number of times. That takes no branch.
+    #[inline]
+    pub fn for_each_operand_or_none(&self, inst: &Inst, visit: impl FnMut(Value)) {
+        self.long_lists.for_each_padded(&inst.operands, visit);
+    }
+
+    #[inline]
+    pub fn effect(&self, value: Value) -> Effect {
+        self.inst(value).effect
     }
 
     #[inline]
@@ -149,6 +183,7 @@ impl Function {
     }
 
     /// The size of a table with an entry for each value.
+    #[inline]
     pub fn value_count(&self) -> usize {
         self.insts.len()
     }
@@ -172,6 +207,13 @@ impl Function {
         self.blocks[block.index()].values.clone().map(Value)
     }
 
+    /// A block's instructions, in order.
+    #[inline]
+    pub fn insts_in(&self, block: Block) -> impl DoubleEndedIterator<Item = (Value, &Inst)> + ExactSizeIterator {
+        let Range { start, end } = self.blocks[block.index()].values;
+        self.values(block).zip(&self.insts[start as usize..end as usize])
+    }
+
     /// The rest of a value's block.
     pub fn values_after(&self, value: Value) -> impl Iterator<Item = Value> + use<> {
         (value.0 + 1..self.blocks[self.inst(value).block.index()].values.end).map(Value)
@@ -191,6 +233,7 @@ impl Function {
     }
 
     /// In ascending order, which is the order of a phi's operands.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         self.cfg.predecessors.edges(block)
     }
@@ -211,13 +254,13 @@ impl Function {
     /// For each value, a bit for each of its components that something uses.
     pub fn used_components(&self) -> Vec<u32> {
         let mut used = vec![0; self.insts.len()];
-        for (value, inst) in self.insts() {
+        for inst in &self.insts {
             let mask = match inst.op {
                 Op::Extract(component) => 1u32.wrapping_shl(component.into()),
                 Op::Residency => 0,
                 _ => u32::MAX,
             };
-            self.operands(value).iter().for_each(|operand| used[operand.index()] |= mask);
+            self.for_each_operand_or_none(inst, |operand| used[operand.index()] |= mask);
         }
         for block in &self.blocks {
             if let Terminator::Branch(condition, _) = block.terminator {

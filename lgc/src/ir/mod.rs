@@ -13,6 +13,7 @@ mod finish;
 mod function;
 pub mod loops;
 mod op;
+mod operands;
 pub mod parse;
 mod place;
 mod print;
@@ -26,7 +27,7 @@ mod tests;
 
 pub use aggregates::compact_aggregates;
 pub use build::{Builder, Variable, Varying};
-pub use cfg::{AncestorSearch, Cfg, Dominators, Graph};
+pub use cfg::{AncestorSearch, Cfg, Dominators, Edges, Graph};
 pub use function::{Block, Function, Inst, LoopHint, Terminator, Value};
 pub use op::*;
 pub use place::Place;

@@ -43,18 +43,9 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     fn check(&self, value: Value, inst: &Inst) -> Result<(), &'static str> {
-        let operands = self.function.operands(value);
-        let is_available = |(index, &operand): (usize, &Value)| {
-            let source = self.function.inst(operand).block;
-            match inst.op {
-                Op::Phi => self.dominators.dominates(source, self.function.predecessors(inst.block)[index]),
-                _ => operand < value && self.dominators.dominates(source, inst.block),
-            }
-        };
+        let operands = self.function.operands_of(inst);
         match self.phase {
-            _ if !operands.iter().enumerate().all(is_available) => {
-                Err("an operand's definition does not dominate its use")
-            }
+            _ if !self.are_available(value, inst, operands) => Err("an operand's definition does not dominate its use"),
             _ if !self.types_agree(inst, operands) => Err("wrong operand or result types"),
             Phase::Api(_) if inst.op.is_hardware() => Err("a hardware operation before patching"),
             Phase::Api(stage) => check_stage(stage, inst, operands),
@@ -64,6 +55,18 @@ impl Verifier<'_> {
             }
             Phase::Patched => Ok(()),
         }
+    }
+
+    fn are_available(&self, value: Value, inst: &Inst, operands: &[Value]) -> bool {
+        let reaches = |operand: Value, user: Block| {
+            let source = self.function.inst(operand).block;
+            source == user || self.dominators.dominates(source, user)
+        };
+        if inst.is_phi() {
+            let predecessors = self.function.predecessors(inst.block);
+            return operands.iter().enumerate().all(|(index, &operand)| reaches(operand, predecessors[index]));
+        }
+        operands.iter().all(|&operand| operand < value && reaches(operand, inst.block))
     }
 
     fn ty(&self, value: Value) -> Type {

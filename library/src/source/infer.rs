@@ -51,21 +51,29 @@ struct Attachment {
     name: Option<String>,
 }
 
-/// Fills in what `state` lacks.
-pub(super) fn complete(state: &mut PipelineState, stages: &[Stage<'_>], infers_topology: bool) -> Result<Inferred> {
+/// Fills in what `state` lacks, and describes that in `inferred`.
+pub(super) fn complete(
+    state: &mut PipelineState,
+    stages: &[Stage<'_>],
+    infers_topology: bool,
+    mut inferred: Option<&mut Inferred>,
+) -> Result<()> {
     let find = |stage| stages.iter().find(|(shader, _)| shader.stage == stage);
     if infers_topology {
         infer_topology(state, &|stage| find(stage).is_some());
     }
-    let mut inferred = Inferred::default();
     if let (None, Some((shader, interface))) = (&state.vertex_inputs, find(ApiStage::Vertex)) {
         let locations = locations(&interface.inputs);
-        inferred.vertex_inputs = locations.iter().map(|location| location.describe(&shader.input_names)).collect();
+        if let Some(inferred) = &mut inferred {
+            inferred.vertex_inputs = locations.iter().map(|location| location.describe(&shader.input_names)).collect();
+        }
         state.vertex_inputs = Some(locations.iter().map(Location::vertex_input).collect());
     }
     if let (None, Some((shader, interface))) = (&state.color_targets, find(ApiStage::Fragment)) {
         let locations = locations(&interface.outputs);
-        inferred.color_targets = locations.iter().map(|location| location.describe(&shader.output_names)).collect();
+        if let Some(inferred) = &mut inferred {
+            inferred.color_targets = locations.iter().map(|location| location.describe(&shader.output_names)).collect();
+        }
         state.color_targets = Some(color_targets(&locations)?);
     }
     let is_inferred = state.layout.is_none();
@@ -81,8 +89,10 @@ pub(super) fn complete(state: &mut PipelineState, stages: &[Stage<'_>], infers_t
     if is_inferred {
         complete_layout(layout, stages);
     }
-    inferred.user_data = layout.nodes[given..].iter().map(Entry::new).collect();
-    Ok(inferred)
+    if let Some(inferred) = &mut inferred {
+        inferred.user_data = layout.nodes[given..].iter().map(Entry::new).collect();
+    }
+    Ok(())
 }
 
 fn infer_topology(state: &mut PipelineState, has: &dyn Fn(ApiStage) -> bool) {

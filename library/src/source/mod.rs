@@ -80,10 +80,11 @@ impl SourcePipeline {
 
     /// Runs the front end, and says what it inferred.
     pub fn read_and_infer(&self) -> Result<(Pipeline, Inferred)> {
-        self.translate(&mut Vec::new())
+        let mut inferred = Inferred::default();
+        Ok((self.translate(&mut Vec::new(), Some(&mut inferred))?, inferred))
     }
 
-    fn translate(&self, warnings: &mut Vec<Warning>) -> Result<(Pipeline, Inferred)> {
+    fn translate(&self, warnings: &mut Vec<Warning>, inferred: Option<&mut Inferred>) -> Result<Pipeline> {
         let sources = self.in_stage_order()?;
         let mut state = self.state.clone();
         let (mut shaders, mut interfaces) = (Vec::new(), Vec::new());
@@ -107,8 +108,8 @@ impl SourcePipeline {
                 warnings.push(mismatch.warning().at(consumer.name()));
             }
         }
-        let inferred = infer::complete(&mut state, &stages, self.infers_topology)?;
-        Ok((Pipeline { shaders, state }, inferred))
+        infer::complete(&mut state, &stages, self.infers_topology, inferred)?;
+        Ok(Pipeline { shaders, state })
     }
 
     fn in_stage_order(&self) -> Result<Vec<&SourceShader>> {
@@ -132,7 +133,7 @@ impl Input for SourcePipeline {
     }
 
     fn read_and_warn(&self, warnings: &mut Vec<Warning>) -> Result<Pipeline> {
-        Ok(self.translate(warnings)?.0)
+        self.translate(warnings, None)
     }
 
     fn recipe(&self) -> Option<Recipe> {

@@ -14,6 +14,8 @@ const S_NOP: [u8; 4] = 0xbf80_0000_u32.to_le_bytes();
 const ISA_VERSION_NOTE: (&[u8], u32) = (b"AMD", 3);
 const ISA_NAME_NOTE: (&[u8], u32) = (b"AMD", 11);
 const NOTE_ALIGNMENT_BYTES: usize = 4;
+/// Room for all of the notes but the metadata itself.
+const OTHER_NOTES_BYTES: usize = 128;
 
 struct Section {
     name: &'static [u8],
@@ -31,6 +33,7 @@ impl Section {
     /// Returns the offset at which the bytes were put.
     fn append(&mut self, bytes: &[u8], alignment: usize, padding: [u8; 4]) -> u64 {
         let (end, start) = (self.bytes.len(), self.bytes.len().next_multiple_of(alignment));
+        self.bytes.reserve(start - end + bytes.len());
         self.bytes.extend((end..start).map(|offset| padding[offset % 4]));
         self.bytes.extend_from_slice(bytes);
         self.alignment = self.alignment.max(alignment);
@@ -136,9 +139,11 @@ impl PipelineElf {
         let isa_version = [name_sizes.as_flattened(), version.as_flattened(), vendor, architecture].concat();
 
         let mut notes = Section::new(b".note", elf::SHT_NOTE, 0, NOTE_ALIGNMENT_BYTES);
+        let metadata = self.metadata.without_debug_info().to_msgpack()?;
+        notes.bytes.reserve(metadata.len() + OTHER_NOTES_BYTES);
         notes.append_note(ISA_VERSION_NOTE, &isa_version);
         notes.append_note(ISA_NAME_NOTE, self.chip.isa_name().as_bytes());
-        notes.append_note(METADATA_NOTE, &self.metadata.without_debug_info().to_msgpack()?);
+        notes.append_note(METADATA_NOTE, &metadata);
         Ok(notes)
     }
 

@@ -19,6 +19,8 @@ pub type Hash128 = [u64; 2];
 /// Real notes nest 6 deep.
 const MAX_NESTING: usize = 32;
 
+const USUAL_NOTE_BYTES: usize = 1024;
+
 /// The version of PAL's metadata that these types describe.
 const VERSION: [u32; 2] = [2, 3];
 
@@ -49,7 +51,9 @@ impl Metadata {
 
     /// Equal values give equal bytes.
     pub fn to_msgpack(&self) -> Result<Vec<u8>> {
-        rmp_serde::to_vec_named(self).map_err(malformed)
+        let mut bytes = Vec::with_capacity(USUAL_NOTE_BYTES);
+        rmp_serde::encode::write_named(&mut bytes, self).map_err(malformed)?;
+        Ok(bytes)
     }
 }
 

@@ -89,8 +89,8 @@ fn comes_from_previous_stage(slot: Slot, stage: ApiStage) -> bool {
     }
 }
 
-fn accesses(shader: &Shader, wanted: fn(Op) -> bool) -> impl Iterator<Item = Access> {
-    shader.function.insts().filter(move |(_, inst)| wanted(inst.op)).filter_map(|(value, _)| Access::of(shader, value))
+fn accesses(shader: &Shader, wanted: impl Fn(&Op) -> bool) -> impl Iterator<Item = Access> {
+    shader.function.insts().filter(move |(_, inst)| wanted(&inst.op)).filter_map(|(value, _)| Access::of(shader, value))
 }
 
 pub(crate) fn reads(shader: &Shader) -> impl Iterator<Item = Access> {
@@ -113,7 +113,7 @@ pub(crate) fn writes(shader: &Shader) -> impl Iterator<Item = Access> {
 }
 
 fn writes_undef(function: &Function, output: Value) -> bool {
-    function.op(function.operands(output)[2]) == Op::Undef
+    matches!(function.op(function.operands(output)[2]), Op::Undef)
 }
 
 /// The geometry shader's stream that is rasterised: the one that it writes built-ins to.

@@ -14,6 +14,7 @@ pub(super) struct Fusion {
 
 impl Fusion {
     /// Must see every old instruction, with its flags in the builder. It gives what stands for a sum that it fuses.
+    #[inline]
     pub fn visit(&mut self, b: &mut Builder, function: &Function, old: Value, operands: &[Value]) -> Option<Value> {
         let (inst, may_fuse) = (function.inst(old), b.float_flags.contains(FloatFlags::CONTRACT));
         b.float_flags -= FloatFlags::CONTRACT | FloatFlags::REASSOCIATE;
@@ -21,10 +22,14 @@ impl Fusion {
         if !may_fuse || (inst.ty == Type::F32 && b.float_controls().denormals32 == Denormals::Flush) {
             return None;
         }
+        self.fuse(b, function, old, operands)
+    }
+
+    fn fuse(&mut self, b: &mut Builder, function: &Function, old: Value, operands: &[Value]) -> Option<Value> {
         let is_constant = |value: &Value| function.as_constant(*value).is_some();
         let old_operands = function.operands(old);
         let product = |index: usize| self.factors.get(&old_operands[index]).copied();
-        let factors = match (inst.op, operands) {
+        let factors = match (function.op(old), operands) {
             (Op::Binary(Binary::FMul), &[x, y]) if !old_operands.iter().all(is_constant) => [x, y],
             (Op::Unary(Unary::FNeg), _) => product(0).map(|[x, y]| [b.fneg(x), y])?,
             (Op::Binary(op @ (Binary::FAdd | Binary::FSub)), &[first, second]) => {

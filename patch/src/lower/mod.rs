@@ -114,11 +114,21 @@ fn synchronize_workgroup(b: &mut Builder) {
 }
 
 impl Lowering<'_> {
+    #[inline]
     fn replace(&mut self, b: &mut Builder, old: Value, operands: &[Value]) -> Result<Option<Value>> {
-        let (function, stage) = (&self.shader.function, self.shader.stage);
+        let function = &self.shader.function;
         if let Some(fused) = self.fusion.visit(b, function, old, operands) {
             return Ok(Some(fused));
         }
+        match function.op(old) {
+            Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Compare(_) | Op::Extract(_) => Ok(None),
+            _ => self.replace_other(b, old, operands),
+        }
+    }
+
+    /// For all but arithmetic.
+    fn replace_other(&mut self, b: &mut Builder, old: Value, operands: &[Value]) -> Result<Option<Value>> {
+        let (function, stage) = (&self.shader.function, self.shader.stage);
         let (inst, used) = (function.inst(old), self.used_components[old.index()]);
         let may_differ = self.mixes_iterations[inst.block.index()];
         let value = match (inst.op, operands) {

@@ -51,7 +51,7 @@ impl Usage {
                 _ => {}
             }
         }
-        if function.insts().any(|(_, inst)| inst.op == Op::PushConstantsBase) {
+        if function.insts().any(|(_, inst)| matches!(inst.op, Op::PushConstantsBase)) {
             usage.read_push_constants(function, state)?;
         }
         Ok(usage)
@@ -94,7 +94,7 @@ impl Usage {
         }
         let whole = RootRange::all_push_constants(state)?;
         let used = function.used_components();
-        let is_base = |&operand: &Value| function.op(operand) == Op::PushConstantsBase;
+        let is_base = |&operand: &Value| matches!(function.op(operand), Op::PushConstantsBase);
         for (user, _) in function.insts().filter(|&(user, _)| function.operands(user).iter().any(is_base)) {
             match RootRange::push_constant_load(function, user, used[user.index()], state) {
                 Some(range) => self.root_ranges.insert(range),

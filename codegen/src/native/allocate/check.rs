@@ -41,8 +41,8 @@ struct Checker<'a> {
 }
 
 fn registers(operand: Operand) -> impl Iterator<Item = Register> {
-    let count = if matches!(operand.kind, Kind::Sgpr | Kind::Vgpr) { operand.size.into() } else { 0 };
-    (operand.value..operand.value + count).map(move |number| (operand.is_vgpr(), number))
+    let count = if matches!(operand.kind(), Kind::Sgpr | Kind::Vgpr) { operand.size().into() } else { 0 };
+    (operand.value()..operand.value() + count).map(move |number| (operand.is_vgpr(), number))
 }
 
 /// `allocated` has the program's instructions in their order, with moves between them, and phis and their inputs by the dword.
@@ -53,8 +53,8 @@ pub fn check(program: &Program, liveness: &Liveness, allocated: &[Inst], homes: 
     for inst in &program.insts {
         let (moves, after) = rest.split_at(rest.iter().take_while(|inst| inst.op == MOVE).count());
         let count = match inst.op {
-            PHI => inst.def().size,
-            PHI_INPUT => inst.first_source().size,
+            PHI => inst.def().size(),
+            PHI_INPUT => inst.first_source().size(),
             _ => 1,
         };
         let (own, after) = after.split_at_checked(count.into()).unwrap_or_default();
@@ -97,7 +97,7 @@ impl Checker<'_> {
         match inst.op {
             LABEL => return self.enter(block),
             PHI => {
-                for (value, register) in (inst.def().value..).zip(own.iter().flat_map(|it| registers(it.def()))) {
+                for (value, register) in (inst.def().value()..).zip(own.iter().flat_map(|it| registers(it.def()))) {
                     let is_free = self.contents.insert(register, Content::Value(value)).is_none();
                     (is_free && self.home(value)? == register).then_some(())?;
                 }
@@ -111,9 +111,9 @@ impl Checker<'_> {
         }
         let (data, def) = (new.sources[Inst::DATA], new.def());
         let is_sound = match () {
-            () if inst.has(Flags::TIED) => def.value == data.value,
+            () if inst.has(Flags::TIED) => def.value() == data.value(),
             () if inst.has(Flags::EARLY_CLOBBER) => !new.sources.iter().any(|source| source.overlaps(def)),
-            () if inst.op == PASS_ON => new.sources.iter().all(|source| source.value == 0),
+            () if inst.op == PASS_ON => new.sources.iter().all(|source| source.value() == 0),
             () => !def.overlaps(new.second_def()),
         };
         if inst.has(Flags::IN_PLACE) {
@@ -123,7 +123,7 @@ impl Checker<'_> {
                 .retain(|register, content| !is_changed(*content) || registers(kept).any(|it| it == *register));
         }
         for (wanted, found) in inst.defs.into_iter().zip(new.defs) {
-            for (value, register) in (wanted.value..).zip(registers(found)) {
+            for (value, register) in (wanted.value()..).zip(registers(found)) {
                 self.write(register, Some(Content::Value(value)));
             }
         }
@@ -132,7 +132,7 @@ impl Checker<'_> {
 
     fn note_inputs(&mut self, input: &Inst, own: &[Inst]) -> Option<()> {
         let (phi, source) = (input.phi(&self.program.values)?, input.first_source());
-        for ((index, phi), new) in (0..).zip(phi.value..).zip(own) {
+        for ((index, phi), new) in (0..).zip(phi.value()..).zip(own) {
             self.finds(source.dword(index), new.first_source()).then_some(())?;
             let content = match *self.program.values.of(source.dword(index)) {
                 [value] => Content::Value(value),

@@ -17,12 +17,17 @@ struct Request {
 impl Request {
     #[inline]
     fn fits_at(&self, first: u32) -> bool {
-        first & (self.bank.alignment(self.def.size) - 1) == 0
-            && (first..first + u32::from(self.def.size)).all(|register| self.available.contains(register))
+        match self.def.size() {
+            1 => self.available.contains(first),
+            size => {
+                first & (self.bank.alignment(size) - 1) == 0
+                    && (first..first + u32::from(size)).all(|register| self.available.contains(register))
+            }
+        }
     }
 
     fn values(&self) -> impl Iterator<Item = (u32, ValueId)> + use<> {
-        (0..self.def.size.into()).zip(self.def.value..)
+        (0..self.def.size().into()).zip(self.def.value()..)
     }
 }
 
@@ -32,7 +37,7 @@ impl Allocator<'_> {
     pub(super) fn choose(&mut self, def: Operand, hint: Option<u32>, available: Registers) -> Option<u32> {
         let request = Request { def, bank: def.bank()?, available };
         for (index, value) in request.values() {
-            let Some(&web) = self.hints.web(value) else { continue };
+            let Some(web) = self.hints.web(value) else { continue };
             let first = match (web.register, web.list) {
                 (Some(register), _) => u32::from(register).checked_sub(index).filter(|&first| request.fits_at(first)),
                 (None, Some((list, place))) => self.plan_list(&request, list, i32::from(place) - index as i32, hint),
@@ -88,7 +93,8 @@ impl Allocator<'_> {
 
     fn has_room_for_others(&mut self, request: &Request, list: Operand, base: u32) -> bool {
         let bank = request.bank;
-        if !base.is_multiple_of(bank.alignment(list.size)) || base + u32::from(list.size) > self.files[bank].target {
+        if !base.is_multiple_of(bank.alignment(list.size())) || base + u32::from(list.size()) > self.files[bank].target
+        {
             return false;
         }
         (base..).zip(self.values.of(list)).all(|(register, &member)| {

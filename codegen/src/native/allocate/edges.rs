@@ -20,9 +20,7 @@ impl Allocator<'_> {
     pub(super) fn take_edge(&mut self, edge: &Inst, inputs: &[Inst]) -> Result<()> {
         let bank = if edge.op == LANE_EDGE { Bank::Vector } else { Bank::Scalar };
         if edge.first_source().is_value() {
-            self.arrange(edge, Bank::Scalar, &mut [None; 2])?;
-            self.files.scalar.locked = Registers::default();
-            self.push_moves(Bank::Scalar, edge);
+            self.arrange(edge, Bank::Scalar, true, &mut [None; 2])?;
         }
         self.go_home(bank).ok_or_else(out_of_registers)?;
         self.push_moves(bank, edge);
@@ -30,8 +28,8 @@ impl Allocator<'_> {
         let mut copies = SmallVec::<[Input; 8]>::new();
         for input in inputs {
             let (source, phi) = (input.first_source(), input.phi(self.values).unwrap_or_default());
-            let dwords = (0..source.size).map(|index| self.located(source.dword(index)));
-            copies.extend((phi.value..).zip(dwords).map(|(phi, source)| Input { phi, source }));
+            let dwords = (0..source.size()).map(|index| self.located(source.dword(index)));
+            copies.extend((phi.value()..).zip(dwords).map(|(phi, source)| Input { phi, source }));
         }
         let mut new = Inst { sources: edge.sources.map(|source| self.located(source)), ..*edge };
         for inst in inputs.iter().chain([edge]) {
@@ -111,10 +109,10 @@ impl Allocator<'_> {
         }
         for &Input { phi, source } in copies {
             if self.states[phi as usize].home.is_none()
-                && source.kind == Kind::register(bank)
-                && open.contains(source.value)
+                && source.is(Kind::register(bank))
+                && open.contains(source.value())
             {
-                self.settle(phi, source.value, &mut open);
+                self.settle(phi, source.value(), &mut open);
             }
         }
         for &Input { phi, .. } in copies {

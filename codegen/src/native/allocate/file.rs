@@ -93,8 +93,10 @@ impl File {
 
     /// Leaves only what the occupants are known to have written.
     pub fn forget_old_contents(&mut self) {
-        for register in (Registers::below(self.used) - self.taken).iter() {
-            self.forget_content(register);
+        for (number, register) in (0..self.used).zip(&mut self.registers) {
+            if !self.taken.contains(number) {
+                register.content = NOTHING;
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Looks ahead for the allocator: which values should share a register, which be neighbours, and which get VCC.
 
-use crate::native::mir::{Bank, Flags, Inst, Operand, Program, ValueId};
+use crate::native::mir::{Flags, Inst, Operand, Program, ValueId, Values};
 use crate::native::opcode::*;
 
 /// An instruction's index.
@@ -32,6 +32,12 @@ struct Hint {
     has_vcc: bool,
 }
 
+impl Hint {
+    fn end(&self) -> Time {
+        self.last_use.max(self.defined_at)
+    }
+}
+
 pub struct Hints {
     /// For each value.
     hints: Vec<Hint>,
@@ -39,6 +45,7 @@ pub struct Hints {
 }
 
 /// The operand whose register an instruction would best write.
+#[inline]
 pub fn reused_source(inst: &Inst) -> Option<Operand> {
     let source = match inst.op {
         COPY | S_MOV_B64 | S_ADD_I32 | S_MUL_I32 => inst.first_source(),
@@ -46,12 +53,14 @@ pub fn reused_source(inst: &Inst) -> Option<Operand> {
         _ if inst.has(Flags::TIED) => inst.sources[Inst::DATA],
         _ => return None,
     };
-    (source.is_value() && source.kind == inst.def().kind).then_some(source)
+    (source.is_value() && source.kind() == inst.def().kind()).then_some(source)
 }
 
 impl Hints {
     pub fn new(program: &Program) -> Self {
-        let mut this = Self { hints: vec![Hint::default(); program.values.count()], webs: vec![Web::default()] };
+        let mut webs = Vec::with_capacity(program.values.count() / 2);
+        webs.push(Web::default());
+        let mut this = Self { hints: vec![Hint::default(); program.values.count()], webs };
         // VCC is free up to here. Taking the masks that start last fits the most of them in.
         let mut vcc_free_until = program.insts.len() as Time;
         for (time, inst) in (0..program.insts.len() as Time).zip(&program.insts).rev() {
@@ -59,10 +68,10 @@ impl Hints {
                 vcc_free_until = time;
                 continue;
             }
-            for def in inst.defs.into_iter().filter(|def| def.is_value()) {
+            for &def in inst.defs.iter().filter(|def| def.is_value()) {
                 this.define(def, inst, time);
                 if this.can_have_vcc(def, inst, vcc_free_until) {
-                    this.hints[def.value as usize].has_vcc = true;
+                    this.hints[def.value() as usize].has_vcc = true;
                     vcc_free_until = time;
                 }
             }
@@ -82,7 +91,7 @@ impl Hints {
     }
 
     fn define(&mut self, def: Operand, inst: &Inst, time: Time) {
-        for (index, value) in (0..def.size).zip(def.value..) {
+        Values::for_each_defined(def, |value| {
             if inst.op == PHI {
                 let web = self.web_index(value);
                 self.webs[web].has_phi = true;
@@ -92,25 +101,27 @@ impl Hints {
             if hint.web != 0 {
                 let web = &mut self.webs[hint.web as usize];
                 hint.next = web.pending.replace(value);
-                if def.size > 1 && inst.op != ENTRY {
-                    web.list.get_or_insert((def, index));
+                if def.size() > 1 && inst.op != ENTRY {
+                    web.list.get_or_insert((def, (value - def.value()) as u8));
                 }
             }
-        }
+        });
     }
 
     fn can_have_vcc(&self, def: Operand, inst: &Inst, free_until: Time) -> bool {
+        if !def.is_sgpr() {
+            return false;
+        }
         let [low, high] = &self.hints[def.numbers()] else { return false };
         let is_test = inst.defines_scc() && low.last_use == 0;
-        def.is_sgpr()
-            && (inst.op.format.is_valu() || low.wants_vcc || is_test)
+        (inst.op.format.is_valu() || low.wants_vcc || is_test)
             && !matches!(inst.op, PHI | ENTRY)
             && [low, high].iter().all(|half| !half.cannot_have_vcc && half.last_use <= free_until)
     }
 
     fn join_webs(&mut self, program: &Program, inst: &Inst) {
-        if let Some(phi) = inst.phi(&program.values).filter(|phi| phi.kind == inst.first_source().kind) {
-            for (phi, &input) in (phi.value..).zip(program.values.of(inst.first_source())) {
+        if let Some(phi) = inst.phi(&program.values).filter(|phi| phi.kind() == inst.first_source().kind()) {
+            for (phi, &input) in (phi.value()..).zip(program.values.of(inst.first_source())) {
                 self.join_phi(phi, input);
             }
         } else if let Some(source) = reused_source(inst) {
@@ -137,26 +148,45 @@ impl Hints {
     }
 
     fn read(&mut self, program: &Program, inst: &Inst, time: Time) {
-        for source in inst.sources {
-            let members = program.values.of(source);
-            for (index, &member) in (0..).zip(members) {
-                if members.len() > 1 || inst.op == PASS_ON {
-                    let web = self.web_index(member);
-                    self.webs[web].list = Some((source, index));
-                    self.webs[web].register = (inst.op == PASS_ON).then_some(index);
-                    let is_own_pair = members == [source.value, source.value + 1];
-                    self.hints[member as usize].cannot_have_vcc |= !is_own_pair || inst.op == PASS_ON;
-                }
+        for &source in inst.sources.iter().filter(|source| source.is_value()) {
+            if source.size() > 1 || inst.op == PASS_ON {
+                self.read_list(program.values.of(source), source, inst.op == PASS_ON);
+            }
+            program.values.for_each(source, |member| {
                 let hint = &mut self.hints[member as usize];
                 hint.last_use = hint.last_use.max(time);
-            }
+            });
         }
         let first_of = |operand: Operand| program.values.of(operand).first().map(|&first| first as usize);
-        if let Some(mask) = first_of(inst.sources[Inst::CONDITION]).filter(|_| inst.op.reads_lane_mask()) {
+        if inst.op.reads_lane_mask()
+            && let Some(mask) = first_of(inst.sources[Inst::CONDITION])
+        {
             self.hints[mask].wants_vcc = true;
-        } else if let Some(mask) = first_of(inst.first_source()).filter(|_| inst.has(Flags::IN_PLACE)) {
+        } else if inst.has(Flags::IN_PLACE)
+            && let Some(mask) = first_of(inst.first_source())
+        {
             self.hints[mask].cannot_have_vcc = true;
         }
+    }
+
+    fn read_list(&mut self, members: &[ValueId], list: Operand, is_passed_on: bool) {
+        let is_own_pair = members == [list.value(), list.value() + 1];
+        for (index, &member) in (0..).zip(members) {
+            let web = self.web_index(member);
+            self.webs[web].list = Some((list, index));
+            self.webs[web].register = is_passed_on.then_some(index);
+            self.hints[member as usize].cannot_have_vcc |= !is_own_pair || is_passed_on;
+        }
+    }
+
+    /// A value's last use in the program, or else its definition.
+    pub fn end(&self, value: ValueId) -> Time {
+        self.hints[value as usize].end()
+    }
+
+    /// The same for each value.
+    pub fn ends(&self) -> impl Iterator<Item = Time> {
+        self.hints.iter().map(Hint::end)
     }
 
     /// Of the first of a mask's two values.
@@ -191,9 +221,4 @@ impl Hints {
             web.pending = hint.next;
         }
     }
-}
-
-/// The banks in which an instruction has wide operands.
-pub fn has_lists(inst: &Inst, bank: Bank) -> bool {
-    inst.sources.iter().any(|source| source.size > 1 && source.value_bank() == Some(bank))
 }

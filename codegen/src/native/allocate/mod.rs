@@ -18,7 +18,7 @@ use lgc::{Error, Result};
 
 use self::bits::Registers;
 use self::file::{Claim, File};
-use self::hints::{Hints, Time, has_lists, reused_source};
+use self::hints::{Hints, Time, reused_source};
 use super::limits::Limits;
 use super::liveness::{Liveness, Pressure};
 use super::mir::{Bank, Flags, Inst, Kind, Operand, PerBank, Phase, Program, ValueId, Values};
@@ -27,11 +27,11 @@ use super::opcode::*;
 /// The end of a value that a later block needs.
 const LIVE_OUT: Time = Time::MAX;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct State {
     register: Option<u8>,
     home: Option<u8>,
-    /// Its last use in the current block.
+    /// Its last use in the current block, or in the one that is yet to define it.
     end: Time,
 }
 
@@ -70,15 +70,16 @@ pub fn run(
     for (block, range) in &liveness.blocks {
         labels[block.index()] = range.start;
     }
+    let hints = Hints::new(program);
     let mut allocator = Allocator {
         insts: &program.insts,
         values: &program.values,
         liveness,
         labels,
-        hints: Hints::new(program),
-        states: vec![State::default(); program.values.count()],
+        states: hints.ends().map(|end| State { register: None, home: None, end }).collect(),
+        hints,
         files: PerBank::from_fn(|bank| File::new(targets[bank], limits.registers[bank])),
-        out: Vec::with_capacity(program.insts.len() + program.insts.len() / 8),
+        out: Vec::with_capacity(program.insts.len() + program.insts.len() / 4),
         block: Block::ENTRY,
         block_end: 0,
         now: 0,
@@ -114,10 +115,8 @@ impl Allocator<'_> {
     /// Where an operand is, once its values are neighbours.
     #[inline]
     fn located(&self, operand: Operand) -> Operand {
-        match (operand.bank(), self.values.of(operand).first()) {
-            (Some(bank), Some(&first)) => {
-                Operand { kind: Kind::register(bank), value: self.register(first), ..operand }
-            }
+        match (operand.value_bank(), self.values.of(operand)) {
+            (Some(bank), &[first, ..]) => operand.with_kind(Kind::register(bank)).with_value(self.register(first)),
             _ => operand,
         }
     }
@@ -150,26 +149,41 @@ impl Allocator<'_> {
             self.files[bank].forget_old_contents();
         }
         self.left_behind = Registers::default();
-        let (insts, states) = (&self.insts[range], &mut self.states);
-        for (time, inst) in (self.now..).zip(insts) {
-            inst.for_each_use(self.values, |value| states[value as usize].end = time);
-            inst.for_each_def(|value| states[value as usize].end = time);
-        }
-        for &value in self.liveness.live_out(self.block) {
-            states[value as usize].end = LIVE_OUT;
-        }
+        let insts = &self.insts[range];
+        self.find_ends(insts);
         for &value in self.liveness.live_in(self.block) {
             let home = self.states[value as usize].home.ok_or_else(|| Error::internal("a live value has no home"))?;
             self.define(value, home.into());
         }
         for phi in insts.iter().skip(1).take_while(|inst| inst.op == PHI).map(Inst::def) {
-            for value in phi.value..phi.value + u32::from(phi.size) {
+            for value in phi.value()..phi.value() + u32::from(phi.size()) {
                 if let Some(home) = self.states[value as usize].home {
                     self.define(value, home.into());
                 }
             }
         }
         Ok(())
+    }
+
+    /// Of the values that come into the block, and of those that leave it.
+    fn find_ends(&mut self, insts: &[Inst]) {
+        let (live_in, live_out) = (self.liveness.live_in(self.block), self.liveness.live_out(self.block));
+        let phis = insts.iter().skip(1).take_while(|inst| inst.op == PHI).flat_map(|phi| self.values.of(phi.def()));
+        for &value in live_in.iter().chain(phis) {
+            self.states[value as usize].end = self.hints.end(value);
+        }
+        for &value in live_out {
+            self.states[value as usize].end = LIVE_OUT;
+        }
+        // One that dies here may have a later use on another path.
+        if live_in.iter().any(|&value| (self.block_end..LIVE_OUT).contains(&self.end(value))) {
+            for (time, inst) in (self.now..).zip(insts) {
+                inst.for_each_use(self.values, |value| {
+                    let end = &mut self.states[value as usize].end;
+                    *end = if *end == LIVE_OUT { LIVE_OUT } else { time };
+                });
+            }
+        }
     }
 
     #[inline]
@@ -197,15 +211,21 @@ impl Allocator<'_> {
 
     #[inline]
     fn release_if_dead(&mut self, value: ValueId) {
+        if self.end(value) <= self.now {
+            self.release(value);
+        }
+    }
+
+    fn release(&mut self, value: ValueId) {
         let (bank, register) = (self.values.bank(value), self.register(value));
-        if self.end(value) <= self.now && self.files[bank].occupant(register) == Some(value) {
+        if self.files[bank].occupant(register) == Some(value) {
             self.vacate(bank, register);
         }
     }
 
     fn take_arguments(&mut self, entry: &Inst) {
         for def in entry.defs.into_iter().filter(|def| def.is_value()) {
-            for (register, value) in (0..def.size.into()).zip(def.value..) {
+            for (register, value) in (0..def.size().into()).zip(def.value()..) {
                 self.define(value, register);
                 self.release_if_dead(value);
             }
@@ -215,7 +235,7 @@ impl Allocator<'_> {
 
     /// One that has had no input yet has no home yet either.
     fn define_phi(&mut self, phi: &Inst) -> Result<()> {
-        for value in phi.def().value..phi.def().value + u32::from(phi.def().size) {
+        for value in phi.def().value()..phi.def().value() + u32::from(phi.def().size()) {
             let result = self.values.operand(value);
             if self.states[value as usize].home.is_none() {
                 let free = self.files[self.values.bank(value)].free();
@@ -237,76 +257,96 @@ impl Allocator<'_> {
     #[inline]
     fn dying(&self, inst: &Inst, bank: Bank) -> Registers {
         let mut dying = Registers::default();
-        for &source in inst.sources.iter().filter(|source| source.kind == Kind::value(bank)) {
-            for &value in self.values.of(source).iter().filter(|&&value| self.end(value) <= self.now) {
-                dying.insert(self.register(value));
-            }
+        for &source in inst.sources.iter().filter(|source| source.is(Kind::value(bank))) {
+            self.values.for_each(source, |value| {
+                if self.end(value) <= self.now {
+                    dying.insert(self.register(value));
+                }
+            });
         }
         dying & self.files[bank].taken
     }
 
     fn visit(&mut self, inst: &Inst) -> Result<()> {
         let mut results = [None; 2];
+        let has_lists = inst.op == PASS_ON || inst.sources.iter().any(|source| source.size() > 1 && source.is_value());
         for bank in Bank::ALL {
-            if has_lists(inst, bank) || inst.op == PASS_ON || inst.defs.iter().any(|def| def.kind == Kind::value(bank))
-            {
-                self.arrange(inst, bank, &mut results)?;
-                self.files[bank].locked = Registers::default();
-                self.push_moves(bank, inst);
+            if has_lists || inst.def().is(Kind::value(bank)) || inst.second_def().is(Kind::value(bank)) {
+                self.arrange(inst, bank, has_lists, &mut results)?;
             }
         }
-        let mut new = Inst { sources: inst.sources.map(|source| self.located(source)), ..*inst };
-        inst.for_each_use(self.values, |value| self.release_if_dead(value));
-        for (def, first) in new.defs.iter_mut().zip(results) {
-            let Some(first) = first else { continue };
-            for (value, register) in (def.value..).zip(first..first + u32::from(def.size)) {
-                if def.is_sgpr() && first == Operand::VCC.value {
-                    self.states[value as usize].register = Some(register as u8);
-                } else {
-                    self.define(value, register);
-                }
-            }
-            *def = self.located(*def);
+        let mut sources = inst.sources;
+        for source in sources.iter_mut().filter(|source| source.is_value()) {
+            let located = self.located(*source);
+            self.values.for_each(*source, |value| self.release_if_dead(value));
+            *source = located;
         }
-        inst.for_each_def(|value| self.release_if_dead(value));
+        let [first, second] = results;
+        let defs = [self.place_result(inst.def(), first), self.place_result(inst.second_def(), second)];
         if inst.has(Flags::IN_PLACE) {
             self.files.scalar.forget_old_contents();
         }
-        self.out.push(new);
+        let new = self.out.push_mut(*inst);
+        (new.defs, new.sources) = (defs, sources);
         Ok(())
     }
 
-    /// Brings the wide operands in one bank together, and finds room for the results there.
-    fn arrange(&mut self, inst: &Inst, bank: Bank, results: &mut [Option<u32>; 2]) -> Result<()> {
-        while self.gather_lists(inst, bank).and_then(|()| self.find_room(inst, bank, results)).is_none() {
+    /// Gives the operand in its registers, if it has been given any.
+    #[inline]
+    fn place_result(&mut self, def: Operand, first: Option<u32>) -> Operand {
+        let (Some(first), Some(bank)) = (first, def.value_bank()) else { return def };
+        Values::for_each_defined(def, |value| {
+            let register = first + (value - def.value());
+            if bank == Bank::Scalar && first == Operand::VCC.value() {
+                self.states[value as usize].register = Some(register as u8);
+            } else {
+                self.define(value, register);
+                self.release_if_dead(value);
+            }
+        });
+        def.with_kind(Kind::register(bank)).with_value(first)
+    }
+
+    /// Brings the wide operands in one bank together, finds room for the results there, and adds the moves for both.
+    #[inline]
+    fn arrange(&mut self, inst: &Inst, bank: Bank, has_lists: bool, results: &mut [Option<u32>; 2]) -> Result<()> {
+        while (has_lists && self.gather_lists(inst, bank).is_none()) || self.find_room(inst, bank, results).is_none() {
             self.files[bank].locked = Registers::default();
             if !self.files[bank].grow() {
-                return self.lay_out_from_zero(inst, bank, results).ok_or_else(out_of_registers);
+                self.lay_out_from_zero(inst, bank, results).ok_or_else(out_of_registers)?;
+                break;
             }
+        }
+        self.files[bank].locked = Registers::default();
+        if !self.files[bank].moved.is_empty() {
+            self.push_moves(bank, inst);
         }
         Ok(())
     }
 
     fn find_room(&mut self, inst: &Inst, bank: Bank, results: &mut [Option<u32>; 2]) -> Option<()> {
         let mut chosen = Registers::default();
-        for (def, result) in inst.defs.into_iter().zip(results).filter(|(def, _)| def.kind == Kind::value(bank)) {
-            if self.hints.has_vcc(def.value) {
-                *result = Some(Operand::VCC.value);
+        for (&def, result) in inst.defs.iter().zip(results) {
+            if !def.is(Kind::value(bank)) {
+                continue;
+            } else if self.hints.has_vcc(def.value()) {
+                *result = Some(Operand::VCC.value());
                 continue;
             }
             let reusable = if inst.has(Flags::EARLY_CLOBBER) { Registers::default() } else { self.dying(inst, bank) };
-            let hint = reused_source(inst).map(|source| self.located(source).value);
+            let hint = reused_source(inst).map(|source| self.located(source).value());
             let first = match hint {
                 Some(data) if inst.has(Flags::TIED) => data,
                 _ => match self.choose(def, hint, (self.files[bank].free() | reusable) - chosen) {
                     Some(first) => first,
-                    None => self.clear_window(bank, def.size, reusable, chosen)?,
+                    None => self.clear_window(bank, def.size(), reusable, chosen)?,
                 },
             };
             *result = Some(first);
-            if inst.second_def().kind == Kind::value(bank) {
-                chosen = Registers::of(first..first + u32::from(def.size));
+            if !inst.second_def().is(Kind::value(bank)) {
+                break;
             }
+            chosen = Registers::of(first..first + u32::from(def.size()));
         }
         Some(())
     }

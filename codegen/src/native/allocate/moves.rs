@@ -64,23 +64,23 @@ impl Allocator<'_> {
         let members = self.values.of(list);
         let first = self.register(*members.first()?);
         let are_neighbours = members.iter().zip(first..).all(|(&member, register)| self.register(member) == register);
-        (are_neighbours && first.is_multiple_of(bank.alignment(list.size))).then_some(first)
+        (are_neighbours && first.is_multiple_of(bank.alignment(list.size()))).then_some(first)
     }
 
     /// Locks them too.
     pub(super) fn gather_lists(&mut self, inst: &Inst, bank: Bank) -> Option<()> {
-        let mut lists = inst.sources.into_iter().filter(|source| source.kind == Kind::value(bank));
+        let mut lists = inst.sources.iter().copied().filter(|source| source.is(Kind::value(bank)));
         if inst.op == PASS_ON {
             return lists.try_for_each(|list| self.gather_at(bank, list, 0));
         }
         let mut apart = SmallVec::<[Operand; 4]>::new();
-        for list in lists.filter(|list| list.size > 1) {
+        for list in lists.filter(|list| list.size() > 1) {
             match self.start_of(list, bank) {
-                Some(first) => self.files[bank].locked = self.files[bank].locked | window(first, list.size),
+                Some(first) => self.files[bank].locked = self.files[bank].locked | window(first, list.size()),
                 None => apart.push(list),
             }
         }
-        for list in apart {
+        for &list in &apart {
             // An equal operand may have come together already.
             let first = self.start_of(list, bank).or_else(|| self.cheapest_window(bank, list))?;
             self.gather_at(bank, list, first)?;
@@ -103,12 +103,18 @@ impl Allocator<'_> {
             None if file.holds(register, member) => Some(0),
             None => Some(2 + u32::from(file.is_claimed(register, self.now, self.end(member)))),
         };
-        let priced = |first: u32| Some(((first..).zip(members).map(cost).sum::<Option<u32>>()?, first));
-        self.windows(bank, list.size).filter_map(priced).min().map(|(_, first)| first)
+        let (mut best, mut lowest) = (None, u32::MAX);
+        for first in self.windows(bank, list.size()) {
+            let add_if_lower = |sum: u32, member| Some(sum + cost(member)?).filter(|&sum| sum < lowest);
+            if let Some(sum) = (first..).zip(members).try_fold(0, add_if_lower) {
+                (best, lowest) = (Some(first), sum);
+            }
+        }
+        best
     }
 
     fn gather_at(&mut self, bank: Bank, list: Operand, first: u32) -> Option<()> {
-        let (members, wanted) = (self.values.of(list), window(first, list.size));
+        let (members, wanted) = (self.values.of(list), window(first, list.size()));
         if (wanted - self.files[bank].allowed) != Registers::default() {
             return None;
         }
@@ -157,23 +163,23 @@ impl Allocator<'_> {
     /// registers, from the largest down, so that there are no gaps between them.
     #[cold]
     pub(super) fn lay_out_from_zero(&mut self, inst: &Inst, bank: Bank, results: &mut [Option<u32>; 2]) -> Option<()> {
-        let is_placed = |operand: &Operand| operand.kind == Kind::value(bank) && !self.hints.has_vcc(operand.value);
-        let lists = inst.sources.into_iter().filter(|source| is_placed(source) && source.size > 1);
-        let defs = inst.defs.into_iter().filter(|def| is_placed(def) && def.size > 1 && !inst.has(Flags::TIED));
+        let is_placed = |operand: &Operand| operand.is(Kind::value(bank)) && !self.hints.has_vcc(operand.value());
+        let lists = inst.sources.into_iter().filter(|source| is_placed(source) && source.size() > 1);
+        let defs = inst.defs.into_iter().filter(|def| is_placed(def) && def.size() > 1 && !inst.has(Flags::TIED));
         let mut operands: SmallVec<[Operand; 6]> = lists.chain(defs).collect();
-        operands.sort_by_key(|operand| Reverse(operand.size));
+        operands.sort_by_key(|operand| Reverse(operand.size()));
         let (mut next, mut room) = (0, SmallVec::<[(Operand, u32); 2]>::new());
         for operand in operands {
             if inst.defs.contains(&operand) {
-                self.evict(bank, window(next, operand.size))?;
-                self.files[bank].locked = self.files[bank].locked | window(next, operand.size);
+                self.evict(bank, window(next, operand.size()))?;
+                self.files[bank].locked = self.files[bank].locked | window(next, operand.size());
                 room.push((operand, next));
-            } else if self.files[bank].locked.contains(self.located(operand).value) {
+            } else if self.files[bank].locked.contains(self.located(operand).value()) {
                 continue;
             } else {
                 self.gather_at(bank, operand, next)?;
             }
-            next += u32::from(operand.size);
+            next += u32::from(operand.size());
         }
         if room.is_empty() {
             return self.find_room(inst, bank, results);

@@ -187,7 +187,7 @@ impl<'a> Masker<'a> {
     /// Sets the active lanes of `mask`, and leaves the others.
     fn merge_lanes(&mut self, mask: Operand, lanes: Operand) {
         match lanes {
-            Operand { kind: Kind::Undefined, .. } => {}
+            _ if lanes.is(Kind::Undefined) => {}
             Operand::NO_LANES => self.update(S_ANDN2_B64, mask, EXEC),
             Operand::ALL_LANES => self.update(S_OR_B64, mask, EXEC),
             _ => {

@@ -10,15 +10,31 @@ const MAX_UNSKIPPED_INSTRUCTIONS: u32 = 12;
 
 pub fn tidy_branches(program: &mut Program) {
     let references = thread_jumps(program);
+    let needless = find_needless(&mut program.insts, &references);
+    program.remove(&needless);
+    let mut is_reachable = true;
+    program.insts.retain(|inst| {
+        let stays = is_reachable || inst.op == LABEL;
+        is_reachable = stays && !matches!(inst.op, S_BRANCH | S_ENDPGM);
+        stays
+    });
+}
+
+/// Gives their indices in order. A branch over one jump becomes needless by taking the place of that.
+fn find_needless(insts: &mut [Inst], references: &[u32]) -> Vec<usize> {
     // From the end backwards, with distances that count instructions but not labels.
-    let mut kept: Vec<Inst> = Vec::with_capacity(program.insts.len());
-    let mut distances = vec![None; references.len()];
+    let (mut needless, mut distances) = (Vec::with_capacity(2 * references.len()), vec![None; references.len()]);
     let (mut distance, mut last_needing_lanes) = (0, 0);
-    let mut next = None::<Inst>;
-    for &inst in program.insts.iter().rev() {
+    // The next instruction that stays, and the same or a label before it.
+    let (mut next, mut next_or_label) = (None::<usize>, None::<usize>);
+    for index in (0..insts.len()).rev() {
+        let inst = &insts[index];
         if let Some(block) = inst.label() {
             distances[block.index()] = Some(distance);
-            kept.extend((references[block.index()] > 0).then_some(inst));
+            match references[block.index()] {
+                0 => needless.push(index),
+                _ => next_or_label = Some(index),
+            }
             continue;
         }
         if let Some(target) = inst.branch_target().and_then(|block| distances[block.index()]) {
@@ -26,36 +42,30 @@ pub fn tidy_branches(program: &mut Program) {
                 && target >= last_needing_lanes
                 && distance - target <= MAX_UNSKIPPED_INSTRUCTIONS;
             if target == distance || is_needless_skip {
+                needless.push(index);
                 continue;
             }
-            if let Some(jump) = kept.last_mut().filter(|jump| jump.op == S_BRANCH && target + 1 == distance) {
-                *jump = if inst.op == S_BRANCH {
-                    inst
-                } else {
-                    Inst { op: inst.op.opposite_branch(), detail: jump.detail, flags: Flags::empty(), ..inst }
+            if let Some(jump) = next_or_label.filter(|&jump| insts[jump].op == S_BRANCH && target + 1 == distance) {
+                insts[jump] = match inst.op {
+                    S_BRANCH => *inst,
+                    op => Inst { op: op.opposite_branch(), detail: insts[jump].detail, flags: Flags::empty(), ..*inst },
                 };
-                next = Some(*jump);
+                needless.push(index);
                 continue;
             }
         }
-        if next.is_some_and(|next| makes_pointless(&next, &inst)) {
+        if next.is_some_and(|next| makes_pointless(&insts[next], inst)) {
+            needless.push(index);
             continue;
         }
         distance += 1;
-        if needs_lanes(&inst) {
+        if needs_lanes(inst) {
             last_needing_lanes = distance;
         }
-        kept.push(inst);
-        next = Some(inst);
+        (next, next_or_label) = (Some(index), Some(index));
     }
-    kept.reverse();
-    let mut is_reachable = true;
-    kept.retain(|inst| {
-        let stays = is_reachable || inst.op == LABEL;
-        is_reachable = stays && !matches!(inst.op, S_BRANCH | S_ENDPGM);
-        stays
-    });
-    program.insts = kept;
+    needless.reverse();
+    needless
 }
 
 /// Sends each branch past the jumps that it would land on. Gives how many branches each block then has.
@@ -72,9 +82,8 @@ fn thread_jumps(program: &mut Program) -> Vec<u32> {
     // A jump to the next instruction is left as it is, for it is about to go.
     let mut references = vec![0; destinations.len()];
     for index in 0..program.insts.len() {
-        let inst = program.insts[index];
-        let mut labels = program.insts[index + 1..].iter().map_while(Inst::label);
-        if let Some(target) = inst.branch_target().filter(|&target| !labels.any(|label| label == target)) {
+        let Some(target) = program.insts[index].branch_target() else { continue };
+        if !program.insts[index + 1..].iter().map_while(Inst::label).any(|label| label == target) {
             program.insts[index].detail = Detail::Block(destinations[target.index()]);
             references[destinations[target.index()].index()] += 1;
         }
@@ -88,6 +97,6 @@ fn needs_lanes(inst: &Inst) -> bool {
 }
 
 fn makes_pointless(next: &Inst, inst: &Inst) -> bool {
-    let replaces_exec = next.op == S_MOV_B64 && next.def() == Operand::EXEC;
-    inst.defs == [Operand::EXEC, Operand::NONE] && (next.op == S_ENDPGM || replaces_exec)
+    let replaces_exec = || next.op == S_MOV_B64 && next.def() == Operand::EXEC;
+    inst.def() == Operand::EXEC && !inst.second_def().is_some() && (next.op == S_ENDPGM || replaces_exec())
 }

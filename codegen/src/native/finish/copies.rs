@@ -12,7 +12,7 @@ pub type Copies = SmallVec<[(Operand, Operand); 8]>;
 pub fn push_parallel(program: &mut Program, mut copies: Copies) {
     copies.retain(|&mut (to, from)| to != from);
     // The halves of a pair can then share an instruction.
-    copies.sort_unstable_by_key(|(to, _)| (to.is_vgpr(), to.value));
+    copies.sort_unstable_by_key(|(to, _)| (to.is_vgpr(), to.value()));
     while let Some(&(first_to, first_from)) = copies.first() {
         let (count, mut index) = (copies.len(), 0);
         while let Some(&(to, from)) = copies.get(index) {
@@ -45,12 +45,12 @@ pub fn push_parallel(program: &mut Program, mut copies: Copies) {
 
 pub fn push_copy(insts: &mut Vec<Inst>, to: Operand, from: Operand) {
     let [copy, reverse] = if to.is_vgpr() { [V_MOV_B32, V_BFREV_B32] } else { [S_MOV_B32, S_BREV_B32] };
-    let is_long_constant = from.kind == Kind::Constant && from.is_literal();
-    let reversed = Operand::constant(from.value.reverse_bits());
+    let is_long_constant = from.is(Kind::Constant) && from.is_literal();
+    let reversed = Operand::constant(from.value().reverse_bits());
     let inst = if from.is_vgpr() && !to.is_vgpr() {
         Inst::new(V_READFIRSTLANE_B32, to, &[from])
-    } else if is_long_constant && !to.is_vgpr() && i16::try_from(from.value as i32).is_ok() {
-        Inst::new(S_MOVK_I32, to, &[]).detail(Detail::Immediate(from.value as u16))
+    } else if is_long_constant && !to.is_vgpr() && i16::try_from(from.value() as i32).is_ok() {
+        Inst::new(S_MOVK_I32, to, &[]).detail(Detail::Immediate(from.value() as u16))
     } else if is_long_constant && !reversed.is_literal() {
         Inst::new(reverse, to, &[reversed])
     } else {
@@ -63,10 +63,10 @@ pub fn push_copy(insts: &mut Vec<Inst>, to: Operand, from: Operand) {
 }
 
 fn scalar_pair_copy(low: &Inst, high: &Inst) -> Option<Inst> {
-    let [to, from] = [low.def(), low.first_source()].map(|half| Operand { size: 2, ..half });
+    let [to, from] = [low.def(), low.first_source()].map(|half| half.with_size(2));
     let is_pair = |pair: Operand, high: Operand| {
         pair.dword(1) == high
-            && if pair.is_sgpr() { pair.value.is_multiple_of(2) } else { pair.inline_code().is_some() }
+            && if pair.is_sgpr() { pair.value().is_multiple_of(2) } else { pair.inline_code().is_some() }
     };
     let are_halves =
         (low.op, high.op) == (S_MOV_B32, S_MOV_B32) && is_pair(to, high.def()) && is_pair(from, high.first_source());

@@ -24,7 +24,7 @@ const INSTRUCTIONS_BETWEEN_STOPS: usize = 2048;
 pub fn is_short(inst: &Inst) -> bool {
     let [first, second, third, _] = inst.sources;
     !inst.has(Flags::CLAMP)
-        && ![first, second, third].into_iter().any(Operand::has_modifier)
+        && !(first.has_modifier() || second.has_modifier() || third.has_modifier())
         && match inst.op.format {
             Format::Vop1 => true,
             Format::Vopc => second.is_vgpr() && inst.def() == Operand::VCC,
@@ -46,7 +46,7 @@ pub fn encode(mut program: Program, target: Target) -> Result<MachineCode> {
     }
     let encoder = encoder.ok_or_else(|| Error::limit("too many branches span more than 128 KiB of code"))?;
     Ok(MachineCode {
-        code: encoder.words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        code: encoder.words.into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened(),
         data: encoder.used_data.iter().map(|&id| program.data[id.0 as usize].to_vec()).collect(),
         relocations: encoder.relocations,
         resources,
@@ -98,10 +98,10 @@ struct Encoder<'a> {
 
 /// A field that takes any operand.
 fn source(operand: Operand) -> u32 {
-    match operand.kind {
+    match operand.kind() {
         Kind::None => 0,
-        _ if operand.is_vgpr() => FIRST_VGPR_CODE + operand.value,
-        _ if operand.is_sgpr() => operand.value,
+        _ if operand.is_vgpr() => FIRST_VGPR_CODE + operand.value(),
+        _ if operand.is_sgpr() => operand.value(),
         _ => operand.inline_code().unwrap_or(LITERAL_CODE),
     }
 }
@@ -184,39 +184,39 @@ impl<'a> Encoder<'a> {
     fn with_literal(&mut self, word: u32, inst: &Inst) {
         self.words.push(word);
         match inst.sources.iter().find(|source| source.is_literal()) {
-            Some(&Operand { kind: Kind::Relocation, value, .. }) => {
-                let name = self.program.symbols[value as usize].to_string();
+            Some(literal) if literal.is(Kind::Relocation) => {
+                let name = self.program.symbols[literal.value() as usize].to_string();
                 self.relocate(RelocationKind::Abs32, Symbol::External(name), 0);
             }
-            literal => self.words.extend(literal.map(|literal| literal.value)),
+            literal => self.words.extend(literal.map(|literal| literal.value())),
         }
     }
 
     fn instruction(&mut self, inst: &Inst) {
-        let (code, immediate, def) = (u32::from(inst.op.code), detail_bits(inst), inst.def().value);
+        let (code, immediate, def) = (u32::from(inst.op.code), detail_bits(inst), inst.def().value());
         let [first, second, ..] = inst.sources;
         let word = match inst.op.format {
             Format::Pseudo => return,
             Format::Sop1 => 0xbe80_0000 | def << 16 | code << 8 | source(first),
             Format::Sop2 => 0x8000_0000 | code << 23 | def << 16 | source(second) << 8 | source(first),
             Format::Sopk if inst.op == S_SETREG_IMM32_B32 => {
-                return self.words.extend([0xb000_0000 | code << 23 | immediate, first.value]);
+                return self.words.extend([0xb000_0000 | code << 23 | immediate, first.value()]);
             }
             Format::Sopk => {
-                0xb000_0000 | code << 23 | if first.is_some() { first.value } else { def } << 16 | immediate
+                0xb000_0000 | code << 23 | if first.is_some() { first.value() } else { def } << 16 | immediate
             }
             Format::Sopc => 0xbf00_0000 | code << 16 | source(second) << 8 | source(first),
             Format::Sopp => 0xbf80_0000 | code << 16 | immediate,
-            Format::Vintrp => 0xd400_0000 | def << 18 | code << 16 | immediate << 8 | first.value,
+            Format::Vintrp => 0xd400_0000 | def << 18 | code << 16 | immediate << 8 | first.value(),
             Format::Vop1 | Format::Vop2 if inst.parts != [Part::WHOLE; 3] => return self.words.extend(sdwa(inst)),
             Format::Vop1 | Format::Vop2 | Format::Vopc if is_short(inst) => {
                 let word = match inst.op.format {
                     Format::Vop1 => 0x7e00_0000 | def << 17 | code << 9,
-                    Format::Vop2 => code << 25 | def << 17 | second.value << 9,
-                    _ => 0x7c00_0000 | code << 17 | second.value << 9,
+                    Format::Vop2 => code << 25 | def << 17 | second.value() << 9,
+                    _ => 0x7c00_0000 | code << 17 | second.value() << 9,
                 };
                 if inst.is_dpp() {
-                    return self.words.extend([word | DPP_CODE, immediate | first.value]);
+                    return self.words.extend([word | DPP_CODE, immediate | first.value()]);
                 }
                 word | source(first)
             }
@@ -228,13 +228,13 @@ impl<'a> Encoder<'a> {
 }
 
 fn sdwa(inst: &Inst) -> [u32; 2] {
-    let (code, def) = (u32::from(inst.op.code), inst.def().value);
+    let (code, def) = (u32::from(inst.op.code), inst.def().value());
     let [first, second] = [inst.sources[0], inst.sources[1]].map(|operand| source(operand) % FIRST_VGPR_CODE);
     let operation = if inst.op.format == Format::Vop1 { 0x7e00_0000 | code << 9 } else { code << 25 | second << 9 };
     let mut control = first | Part::WHOLE.sdwa_code() << 8 | u32::from(inst.has(Flags::CLAMP)) << 13;
     for ((operand, part), position) in inst.sources.iter().zip(inst.parts).zip([16, 24]) {
         if operand.is_some() {
-            let modifiers = u32::from(operand.negate) << 4 | u32::from(operand.absolute) << 5;
+            let modifiers = u32::from(operand.is_negated()) << 4 | u32::from(operand.is_absolute()) << 5;
             control |= (part.sdwa_code() | modifiers | u32::from(!operand.is_vgpr()) << 7) << position;
         }
     }
@@ -247,12 +247,13 @@ fn long_vector(inst: &Inst) -> [u32; 2] {
         Format::Vop1 => 0x140,
         _ => 0,
     };
-    let mut words = [0xd000_0000 | (first_code + u32::from(inst.op.code)) << 16 | inst.def().value, detail_bits(inst)];
-    words[0] |= u32::from(inst.has(Flags::CLAMP)) << 15 | inst.second_def().value << 8;
+    let mut words =
+        [0xd000_0000 | (first_code + u32::from(inst.op.code)) << 16 | inst.def().value(), detail_bits(inst)];
+    words[0] |= u32::from(inst.has(Flags::CLAMP)) << 15 | inst.second_def().value() << 8;
     for (index, operand) in inst.sources[..3].iter().enumerate() {
         let is_high_half = inst.parts[index] == Part::HIGH_HALF;
-        words[0] |= u32::from(operand.absolute) << (8 + index) | u32::from(is_high_half) << (11 + index);
-        words[1] |= source(*operand) << (9 * index) | u32::from(operand.negate) << (29 + index);
+        words[0] |= u32::from(operand.is_absolute()) << (8 + index) | u32::from(is_high_half) << (11 + index);
+        words[1] |= source(*operand) << (9 * index) | u32::from(operand.is_negated()) << (29 + index);
     }
     if inst.op.is_packed() {
         // The high half has selects and signs of its own.
@@ -270,8 +271,8 @@ fn long_vector(inst: &Inst) -> [u32; 2] {
 
 /// And exports.
 fn memory(inst: &Inst) -> [u32; 2] {
-    let (code, immediate, def) = (u32::from(inst.op.code), detail_bits(inst), inst.def().value);
-    let [first, second, third, fourth] = inst.sources.map(|operand| operand.value);
+    let (code, immediate, def) = (u32::from(inst.op.code), detail_bits(inst), inst.def().value());
+    let [first, second, third, fourth] = inst.sources.map(|operand| operand.value());
     let bit = |flag: Flags, position: u32| u32::from(inst.has(flag)) << position;
     let data = if inst.sources[3].is_some() { fourth } else { def };
     let buffer = [

@@ -67,7 +67,7 @@ fn every_opcode_has_the_number_of_its_name() {
 #[test]
 fn every_field_is_where_the_assembler_puts_it() {
     let (none, constant, new) = (Operand::NONE, Operand::constant, Inst::new);
-    let (minus, size_of) = (|x| Operand { negate: true, ..x }, |x| Operand { absolute: true, ..x });
+    let (minus, size_of) = (|x: Operand| x.with_negation(true), |x: Operand| x.with_absolute(true));
     let (vcc, cached) = (Operand::VCC, Flags::GLC | Flags::SLC);
     let (whole, high_half) = (Part::WHOLE, Part::HIGH_HALF);
     let cases = [

@@ -84,8 +84,8 @@ fn push_plain(insts: &mut Vec<Inst>, inst: &Inst, chip: Chip) {
             Inst::new(V_INTERP_P1_F32, def, &[first]).detail(inst.detail),
             Inst::new(V_INTERP_P2_F32, def, &[second]).detail(inst.detail),
         ]),
-        V_MAD_F32 => insts.push(accumulating(inst, V_MAC_F32).unwrap_or(*inst)),
-        V_FMA_F32 if chip == Chip::Gfx906 => insts.push(accumulating(inst, V_FMAC_F32).unwrap_or(*inst)),
+        V_MAD_F32 => accumulate(insts.push_mut(*inst), V_MAC_F32),
+        V_FMA_F32 if chip == Chip::Gfx906 => accumulate(insts.push_mut(*inst), V_FMAC_F32),
         Opcode { format: Format::Vopc, .. } if first.is_literal() && !is_short(inst) => {
             push_copy(insts, def.dword(0), first.dword(0));
             insts.push(Inst::new(inst.op, def, &[def.dword(0), second]));
@@ -100,30 +100,32 @@ fn number_reserved_registers(program: &mut Program) {
     let alignment = |bank: Bank| bank.alignment(program.reserved[bank].min(u8::MAX.into()) as u8);
     let first = PerBank::from_fn(|bank| program.registers[bank].next_multiple_of(alignment(bank)));
     for operand in program.insts.iter_mut().flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.sources)) {
-        if let Some(bank) = operand.bank().filter(|&bank| operand.kind == Kind::reserved(bank)) {
-            (operand.kind, operand.value) = (Kind::register(bank), first[bank] + operand.value);
+        if let Some(bank) = operand.bank().filter(|&bank| operand.is(Kind::reserved(bank))) {
+            *operand = operand.with_kind(Kind::register(bank)).with_value(first[bank] + operand.value());
         }
     }
     program.registers = first + std::mem::take(&mut program.reserved);
     program.roles = Roles::default();
 }
 
-/// The short form of a multiply-add into its own addend.
-fn accumulating(inst: &Inst, op: Opcode) -> Option<Inst> {
+/// Gives a multiply-add into its own addend the short form `op`, if it can have that.
+fn accumulate(inst: &mut Inst, op: Opcode) {
     let [x, y, addend, _] = inst.sources;
     let (x, y) = if y.is_vgpr() { (x, y) } else { (y, x) };
     let short = Inst { op, sources: [x, y, addend, Operand::NONE], ..*inst };
-    (addend == inst.def() && !inst.has(Flags::CLAMP) && is_short(&short)).then_some(short)
+    if addend == inst.def() && is_short(&short) {
+        (inst.op, inst.sources) = (short.op, short.sources);
+    }
 }
 
 /// The form of a scalar instruction that has room for a 16-bit constant.
 fn with_short_constant(inst: &Inst) -> Option<Inst> {
     let [register, constant, ..] = inst.sources;
-    if constant.kind != Kind::Constant || !constant.is_literal() || !register.is_sgpr() {
+    if !constant.is(Kind::Constant) || !constant.is_literal() || !register.is_sgpr() {
         return None;
     }
     let (is_signed, is_unsigned) =
-        (i16::try_from(constant.value as i32).is_ok(), u16::try_from(constant.value).is_ok());
+        (i16::try_from(constant.value() as i32).is_ok(), u16::try_from(constant.value()).is_ok());
     let op = match inst.op {
         S_ADD_I32 if is_signed && inst.def() == register => S_ADDK_I32,
         S_MUL_I32 if is_signed && inst.def() == register => S_MULK_I32,
@@ -133,6 +135,6 @@ fn with_short_constant(inst: &Inst) -> Option<Inst> {
     };
     Some(
         Inst { defs: inst.defs, ..Inst::new(op, Operand::NONE, &[register]) }
-            .detail(Detail::Immediate(constant.value as u16)),
+            .detail(Detail::Immediate(constant.value() as u16)),
     )
 }

@@ -38,12 +38,10 @@ pub fn insert_wait_states(program: &mut Program, target: Target) {
     let writes_sgpr = |earlier: &Inst| earlier.op.format.is_valu() && earlier.defs.iter().any(|def| def.is_sgpr());
     search.padding[insts.len()] = search.missing(insts.len(), VALU_SGPR_TO_VECTOR_MEMORY, &writes_sgpr);
 
-    if search.padding.iter().any(|&states| states > 0) {
-        let nop =
-            |states: u8| states.checked_sub(1).map(|more| Inst::bare(S_NOP).detail(Detail::Immediate(more.into())));
-        let padded = |(index, &states): (usize, &u8)| nop(states).into_iter().chain(insts.get(index).copied());
-        program.insts = search.padding.iter().enumerate().flat_map(padded).collect();
-    }
+    let nop = |states: u8| Inst::bare(S_NOP).detail(Detail::Immediate((states - 1).into()));
+    let needed = search.padding.iter().enumerate().filter(|(_, states)| **states > 0);
+    let additions: Vec<_> = needed.map(|(index, &states)| (index, nop(states))).collect();
+    program.insert(&additions);
 }
 
 /// Lets the scalar instruction before a write of m0 take the place of the `s_nop` after it.
@@ -89,7 +87,7 @@ impl Search<'_> {
             index > 0 && (self.insts[index - 1].op.format.is_memory() || self.insts[index - 1].op == LABEL);
         require(follows_memory && format.is_valu(), WIDE_STORE_TO_VALU_WRITE, &|earlier| {
             earlier.op.format.is_vector_memory()
-                && earlier.sources[3].size > 2
+                && earlier.sources[3].size() > 2
                 && valu_writes(inst, &earlier.sources[3..])
         });
         require(target.xnack && format.is_memory(), BETWEEN_REPLAYED_LOADS, &|earlier| {

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use crate::native::loops;
 use crate::native::mir::{Detail, Inst, Operand, Program};
 use crate::native::opcode::*;
@@ -23,13 +25,14 @@ enum Counter {
 }
 
 /// For each counter, its greatest value, which waits for nothing.
-const NO_WAIT: Wait = Wait([63, 15, 7]);
+const NO_WAIT: Wait = Wait([63, 15, 7, 0]);
 
 /// A wait moves up to one at most this many instructions before it, since loads of one group end close together.
 const MAX_MERGED_DISTANCE: usize = 4;
 
+/// For each counter. A spare byte makes it one word.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Wait([u8; 3]);
+struct Wait([u8; 4]);
 
 impl Wait {
     #[must_use]
@@ -43,7 +46,7 @@ impl Wait {
     }
 
     fn instruction(self) -> Inst {
-        let [vector_memory, lds_and_scalar, exports] = self.0;
+        let [vector_memory, lds_and_scalar, exports, _] = self.0;
         Inst::bare(S_WAITCNT).detail(Detail::Counts { vector_memory, lds_and_scalar, exports })
     }
 }
@@ -83,7 +86,7 @@ struct Pending {
 
 #[derive(Clone, Default)]
 struct State {
-    pending: Vec<Pending>,
+    pending: SmallVec<[Pending; 8]>,
     /// For each unit.
     is_busy: [bool; 4],
     /// The signatures of the pending registers, which spare most instructions the search.
@@ -91,23 +94,33 @@ struct State {
 }
 
 fn signature(operand: Operand) -> u64 {
-    let bits: u64 = (1 << operand.size.min(32)) - 1;
-    bits.rotate_left(operand.value ^ if operand.is_vgpr() { 0 } else { 32 })
+    let bits: u64 = (1 << operand.size().min(32)) - 1;
+    bits.rotate_left(operand.value() ^ if operand.is_vgpr() { 0 } else { 32 })
+}
+
+fn signature_of_all(inst: &Inst) -> u64 {
+    let of = |operands: &[Operand]| operands.iter().fold(0, |all, &operand| all | signature(operand));
+    of(&inst.defs) | of(&inst.sources)
 }
 
 impl State {
-    fn wait_before(&self, inst: &Inst) -> Wait {
-        let mut wait = NO_WAIT;
+    /// `None` if it needs none.
+    #[inline]
+    fn wait_before(&self, inst: &Inst) -> Option<Wait> {
         let awaited: &[Unit] = match inst.op {
             WAIT_FOR_MEMORY => &[Unit::VectorMemory, Unit::Lds],
             WAIT_FOR_ALL => &Unit::ALL,
+            _ if self.filter == 0 || signature_of_all(inst) & self.filter == 0 => return None,
             _ => &[],
         };
+        Some(self.wait_for(awaited, inst))
+    }
+
+    /// For these units, and for the instruction's registers.
+    fn wait_for(&self, awaited: &[Unit], inst: &Inst) -> Wait {
+        let mut wait = NO_WAIT;
         for &unit in awaited.iter().filter(|&&unit| self.is_busy[unit as usize]) {
             wait.limit(unit, 0);
-        }
-        if inst.defs.iter().chain(&inst.sources).all(|&operand| signature(operand) & self.filter == 0) {
-            return wait;
         }
         for pending in &self.pending {
             let touches = |operands: &[Operand]| operands.iter().any(|operand| operand.overlaps(pending.registers));
@@ -130,16 +143,16 @@ impl State {
         self.filter = self.pending.iter().fold(0, |filter, pending| filter | signature(pending.registers));
     }
 
-    fn issue(&mut self, inst: &Inst) {
-        let Some(unit) = Unit::of(inst) else { return };
+    fn issue(&mut self, inst: &Inst, unit: Unit) {
         self.is_busy[unit as usize] = true;
         if matches!(unit, Unit::VectorMemory | Unit::Lds) {
             let most = NO_WAIT.0[unit.counter() as usize] - 1;
             self.pending.iter_mut().filter(|p| p.unit == unit).for_each(|p| p.later = most.min(p.later + 1));
         }
         // An export reads exec late too.
-        let exported = inst.sources.into_iter().chain([Operand::EXEC]).filter(|_| unit == Unit::Export);
-        for registers in exported.chain([inst.def()]).filter(|registers| registers.is_some()) {
+        let [x, y, z, w] = inst.sources;
+        let held: &[Operand] = if unit == Unit::Export { &[x, y, z, w, Operand::EXEC] } else { &[inst.def()] };
+        for &registers in held.iter().filter(|registers| registers.is_some()) {
             self.add(Pending { registers, unit, later: 0 });
         }
     }
@@ -192,12 +205,16 @@ pub fn insert_waits(program: &mut Program) {
             continue;
         }
         // A loop is swept until nothing new comes round. Waits only ever grow, so that it ends.
-        let (wait, needed) = (&mut waits[index - 1], state.wait_before(inst));
-        *wait = wait.and(needed);
+        let wait = &mut waits[index - 1];
+        if let Some(needed) = state.wait_before(inst) {
+            *wait = wait.and(needed);
+        }
         if *wait != NO_WAIT {
             state.apply(*wait);
         }
-        state.issue(inst);
+        if let Some(unit) = Unit::of(inst) {
+            state.issue(inst, unit);
+        }
         let changed = inst.branch_target().filter(|target| entries[target.index()].join(&state));
         let again = changed.and_then(|target| labels[target.index()]).filter(|&header| header < index);
         if again.is_some() || matches!(inst.op, S_BRANCH | S_ENDPGM) {
@@ -206,12 +223,11 @@ pub fn insert_waits(program: &mut Program) {
         }
     }
     merge_neighbours(insts, &mut waits);
-    let mut with_waits = Vec::with_capacity(insts.len() + insts.len() / 4);
-    for (&inst, wait) in insts.iter().zip(waits) {
-        with_waits.extend((wait != NO_WAIT).then(|| wait.instruction().at(inst.place.as_step())));
-        with_waits.extend((!matches!(inst.op, WAIT_FOR_MEMORY | WAIT_FOR_ALL)).then_some(inst));
-    }
-    program.insts = with_waits;
+    let needed = waits.iter().zip(insts).enumerate().filter(|(_, (wait, _))| **wait != NO_WAIT);
+    let mut additions = Vec::with_capacity(insts.len() / 4);
+    additions.extend(needed.map(|(index, (wait, inst))| (index, wait.instruction().at(inst.place.as_step()))));
+    program.insert(&additions);
+    program.insts.retain(|inst| !matches!(inst.op, WAIT_FOR_MEMORY | WAIT_FOR_ALL));
 }
 
 /// The jump into a rotated loop, or else the label that the code before falls to.
@@ -227,7 +243,7 @@ fn merge_neighbours(insts: &[Inst], waits: &mut [Wait]) {
             Some(first) => waits[first] = waits[first].and(std::mem::replace(&mut waits[index], NO_WAIT)),
             None => open = Some(index),
         }
-        if !inst.op.format.is_valu() && !inst.op.format.is_salu() {
+        if open.is_some() && !inst.op.format.is_valu() && !inst.op.format.is_salu() {
             open = None;
         }
     }

@@ -1,6 +1,6 @@
 //! The two files of registers.
 
-use std::ops::{Add, Index, IndexMut};
+use std::ops::{Add, Index, IndexMut, Sub};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
@@ -29,6 +29,17 @@ impl<T> PerBank<T> {
     }
 }
 
+impl PerBank<u32> {
+    /// None in the other bank.
+    #[inline]
+    pub fn only(bank: Bank, count: u32) -> Self {
+        match bank {
+            Bank::Scalar => Self { scalar: count, vector: 0 },
+            Bank::Vector => Self { scalar: 0, vector: count },
+        }
+    }
+}
+
 impl<T: Copy + Ord> PerBank<T> {
     #[must_use]
     pub fn max(self, other: Self) -> Self {
@@ -45,6 +56,14 @@ impl<T: Copy + Add<Output = T>> Add for PerBank<T> {
 
     fn add(self, other: Self) -> Self {
         Self { scalar: self.scalar + other.scalar, vector: self.vector + other.vector }
+    }
+}
+
+impl<T: Copy + Sub<Output = T>> Sub for PerBank<T> {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { scalar: self.scalar - other.scalar, vector: self.vector - other.vector }
     }
 }
 

@@ -173,7 +173,7 @@ impl Inst {
 
     /// Of one dword.
     pub fn copy(to: Operand, from: Operand) -> Self {
-        if from.kind == Kind::Undefined { Self::new(UNDEFINED, to, &[]) } else { Self::new(COPY, to, &[from]) }
+        if from.is(Kind::Undefined) { Self::new(UNDEFINED, to, &[]) } else { Self::new(COPY, to, &[from]) }
     }
 
     #[must_use]
@@ -227,7 +227,8 @@ impl Inst {
     /// Whether it writes exec or m0.
     #[inline]
     pub fn writes_special(&self) -> bool {
-        self.defs.iter().any(|&def| def.kind == Kind::Special && def != Operand::SCC)
+        let is_special = |def: Operand| def.is(Kind::Special) && def != Operand::SCC;
+        is_special(self.def()) || is_special(self.second_def())
     }
 
     /// Whether a later instruction reads the SCC that it sets. Only those that keep SCC may come between.
@@ -244,17 +245,15 @@ impl Inst {
     #[inline]
     pub fn for_each_use(&self, values: &Values, mut visit: impl FnMut(ValueId)) {
         for &source in &self.sources {
-            for &value in values.of(source) {
-                visit(value);
-            }
+            values.for_each(source, &mut visit);
         }
     }
 
     /// A result is never a list.
     #[inline]
     pub fn for_each_def(&self, mut visit: impl FnMut(ValueId)) {
-        for def in self.defs.iter().filter(|def| def.is_value()) {
-            (def.value..def.value + u32::from(def.size)).for_each(&mut visit);
+        for &def in &self.defs {
+            Values::for_each_defined(def, &mut visit);
         }
     }
 
@@ -283,7 +282,7 @@ impl Inst {
     #[inline]
     pub fn phi(&self, values: &Values) -> Option<Operand> {
         let Detail::Phi(first) = self.detail else { return None };
-        Some(Operand { size: self.first_source().size, ..values.operand(first) })
+        Some(values.operand(first).with_size(self.first_source().size()))
     }
 
     /// Whether it is a part of the edges that end a block.

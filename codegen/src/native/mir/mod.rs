@@ -109,6 +109,25 @@ impl Program {
         ranges
     }
 
+    /// Takes out the instructions at these ascending indices.
+    pub fn remove(&mut self, indices: &[usize]) {
+        for (earlier, &index) in indices.iter().enumerate() {
+            let end = indices.get(earlier + 1).copied().unwrap_or(self.insts.len());
+            self.insts.copy_within(index + 1..end, index - earlier);
+        }
+        self.insts.truncate(self.insts.len() - indices.len());
+    }
+
+    /// Puts each instruction before the one at its index. Those ascend, and may be the end.
+    pub fn insert(&mut self, additions: &[(usize, Inst)]) {
+        let mut end = self.insts.len();
+        self.insts.extend(additions.iter().map(|(_, inst)| inst));
+        for (earlier, (index, inst)) in additions.iter().enumerate().rev() {
+            self.insts.copy_within(*index..end, index + earlier + 1);
+            (self.insts[index + earlier], end) = (*inst, *index);
+        }
+    }
+
     /// For each value.
     pub fn count_uses(&self) -> Vec<u32> {
         let mut uses = vec![0; self.values.count()];

@@ -1,5 +1,6 @@
 //! What an instruction reads and writes.
 
+use std::fmt;
 use std::ops::Range;
 
 use super::Bank;
@@ -45,7 +46,8 @@ impl Part {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
+#[repr(u8)]
 pub enum Kind {
     #[default]
     None,
@@ -95,14 +97,19 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Operand {
-    pub kind: Kind,
-    /// In dwords.
-    pub size: u8,
-    pub negate: bool,
-    pub absolute: bool,
-    pub value: u32,
+/// A kind, a size, two modifiers and a value. They share one word, so that an operand stays in one of the host's registers.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Operand(u64);
+
+const SIZE_SHIFT: u32 = 8;
+const NEGATE: u64 = 1 << 16;
+const ABSOLUTE: u64 = 1 << 17;
+const VALUE_SHIFT: u32 = 32;
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.kind(), self.value(), self.size(), self.is_negated(), self.is_absolute()).fmt(f)
+    }
 }
 
 /// The float constants that need no literal, in the order of their codes: ±0.5, ±1, ±2, ±4 and 1/2π.
@@ -137,7 +144,69 @@ impl Operand {
     pub const VCC: Self = Self::new(Kind::Sgpr, 106, 2);
 
     pub const fn new(kind: Kind, value: u32, size: u8) -> Self {
-        Self { kind, size, negate: false, absolute: false, value }
+        Self(kind as u64 | (size as u64) << SIZE_SHIFT | (value as u64) << VALUE_SHIFT)
+    }
+
+    #[inline]
+    pub fn kind(self) -> Kind {
+        Kind::from_repr(self.0 as u8).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn is(self, kind: Kind) -> bool {
+        self.0 as u8 == kind as u8
+    }
+
+    #[inline]
+    fn is_any<const N: usize>(self, kinds: [Kind; N]) -> bool {
+        let set = kinds.iter().fold(0u64, |set, &kind| set | 1 << kind as u8);
+        set.wrapping_shr(self.0 as u32) & 1 != 0
+    }
+
+    /// In dwords.
+    #[inline]
+    pub fn size(self) -> u8 {
+        (self.0 >> SIZE_SHIFT) as u8
+    }
+
+    /// A number or a constant's bits, as its kind says.
+    #[inline]
+    pub fn value(self) -> u32 {
+        (self.0 >> VALUE_SHIFT) as u32
+    }
+
+    pub fn is_negated(self) -> bool {
+        self.0 & NEGATE != 0
+    }
+
+    pub fn is_absolute(self) -> bool {
+        self.0 & ABSOLUTE != 0
+    }
+
+    #[must_use]
+    pub fn with_kind(self, kind: Kind) -> Self {
+        Self(self.0 & !0xff | kind as u64)
+    }
+
+    #[must_use]
+    pub fn with_size(self, size: u8) -> Self {
+        Self(self.0 & !(0xff << SIZE_SHIFT) | u64::from(size) << SIZE_SHIFT)
+    }
+
+    #[must_use]
+    pub fn with_value(self, value: u32) -> Self {
+        Self(u64::from(self.0 as u32) | u64::from(value) << VALUE_SHIFT)
+    }
+
+    #[must_use]
+    pub fn with_negation(self, is_negated: bool) -> Self {
+        Self(self.0 & !NEGATE | if is_negated { NEGATE } else { 0 })
+    }
+
+    /// The hardware takes the magnitude before it negates.
+    #[must_use]
+    pub fn with_absolute(self, is_absolute: bool) -> Self {
+        Self(self.0 & !ABSOLUTE | if is_absolute { ABSOLUTE } else { 0 })
     }
 
     pub const fn constant(bits: u32) -> Self {
@@ -145,7 +214,7 @@ impl Operand {
     }
 
     pub fn is_some(self) -> bool {
-        self.kind != Kind::None
+        !self.is(Kind::None)
     }
 
     pub const fn register(bank: Bank, first: u32, size: u8) -> Self {
@@ -154,87 +223,86 @@ impl Operand {
 
     #[inline]
     pub fn bank(self) -> Option<Bank> {
-        match self.kind {
-            Kind::ScalarValue | Kind::Sgpr | Kind::ReservedSgpr => Some(Bank::Scalar),
-            Kind::VectorValue | Kind::Vgpr | Kind::ReservedVgpr => Some(Bank::Vector),
-            _ => None,
+        if self.is_vgpr() {
+            return Some(Bank::Vector);
         }
+        self.is_any([Kind::ScalarValue, Kind::Sgpr, Kind::ReservedSgpr]).then_some(Bank::Scalar)
     }
 
     #[inline]
     pub fn is_value(self) -> bool {
-        matches!(self.kind, Kind::ScalarValue | Kind::VectorValue)
+        self.is_any([Kind::ScalarValue, Kind::VectorValue])
     }
 
     /// The bank of an operand that is made of SSA values.
     #[inline]
     pub fn value_bank(self) -> Option<Bank> {
-        self.bank().filter(|_| self.is_value())
+        self.is_value().then_some(if self.is(Kind::VectorValue) { Bank::Vector } else { Bank::Scalar })
     }
 
     #[inline]
     pub fn is_vgpr(self) -> bool {
-        matches!(self.kind, Kind::VectorValue | Kind::Vgpr | Kind::ReservedVgpr)
+        self.is_any([Kind::VectorValue, Kind::Vgpr, Kind::ReservedVgpr])
     }
 
     #[inline]
     pub fn is_sgpr(self) -> bool {
-        matches!(self.kind, Kind::ScalarValue | Kind::Sgpr | Kind::ReservedSgpr | Kind::Special)
+        self.is_any([Kind::ScalarValue, Kind::Sgpr, Kind::ReservedSgpr, Kind::Special])
     }
 
     /// Whether it is a register outside SSA, which several instructions may write.
     #[inline]
     pub fn is_mutable(self) -> bool {
-        matches!(self.kind, Kind::ReservedSgpr | Kind::ReservedVgpr | Kind::Special)
+        self.is_any([Kind::ReservedSgpr, Kind::ReservedVgpr, Kind::Special])
     }
 
     pub fn has_modifier(self) -> bool {
-        self.negate || self.absolute
+        self.0 & (NEGATE | ABSOLUTE) != 0
     }
 
     #[must_use]
     pub fn without_modifiers(self) -> Self {
-        Self { negate: false, absolute: false, ..self }
+        Self(self.0 & !(NEGATE | ABSOLUTE))
     }
 
     /// The source field of a constant that needs no literal.
     pub fn inline_code(self) -> Option<u32> {
-        let floats: &[u32] = match self.kind {
+        let floats: &[u32] = match self.kind() {
             Kind::Undefined => return Some(ZERO_CODE),
-            Kind::Constant | Kind::Half if self.value <= 64 => return Some(ZERO_CODE + self.value),
-            Kind::Constant if !self.value < 16 => return Some(MINUS_ONE_CODE + !self.value),
-            Kind::Constant if self.size == 1 => &INLINE_SINGLES,
+            Kind::Constant | Kind::Half if self.value() <= 64 => return Some(ZERO_CODE + self.value()),
+            Kind::Constant if !self.value() < 16 => return Some(MINUS_ONE_CODE + !self.value()),
+            Kind::Constant if self.size() == 1 => &INLINE_SINGLES,
             Kind::Half => &INLINE_HALVES,
             Kind::Double => &INLINE_DOUBLES,
             _ => return None,
         };
-        floats.iter().position(|&bits| bits == self.value).map(|index| FIRST_FLOAT_CODE + index as u32)
+        floats.iter().position(|&bits| bits == self.value()).map(|index| FIRST_FLOAT_CODE + index as u32)
     }
 
     /// Whether it takes a dword after the instruction.
+    #[inline]
     pub fn is_literal(self) -> bool {
-        matches!(self.kind, Kind::Constant | Kind::Half | Kind::Double | Kind::Relocation)
-            && self.inline_code().is_none()
+        self.is_any([Kind::Constant, Kind::Half, Kind::Double, Kind::Relocation]) && self.inline_code().is_none()
     }
 
     /// The numbers of its registers, or its places among the values.
     #[inline]
     pub fn numbers(self) -> Range<usize> {
-        self.value as usize..self.value as usize + usize::from(self.size)
+        self.value() as usize..self.value() as usize + usize::from(self.size())
     }
 
     fn is_numbered(self) -> bool {
-        self.bank().is_some() || self.kind == Kind::Special
+        self.bank().is_some() || self.is(Kind::Special)
     }
 
     #[must_use]
     pub fn slice(self, first: u8, size: u8) -> Self {
-        match self.kind {
-            _ if self.is_numbered() => Self::new(self.kind, self.value + u32::from(first), size),
-            Kind::Constant if first > 0 => Self::constant((self.value as i32 >> 31) as u32),
-            Kind::Half => Self::constant(self.value),
-            Kind::Double if size == 1 => Self::constant(if first == 0 { 0 } else { self.value }),
-            kind => Self::new(kind, self.value, size),
+        match self.kind() {
+            _ if self.is_numbered() => Self::new(self.kind(), self.value() + u32::from(first), size),
+            Kind::Constant if first > 0 => Self::constant((self.value() as i32 >> 31) as u32),
+            Kind::Half => Self::constant(self.value()),
+            Kind::Double if size == 1 => Self::constant(if first == 0 { 0 } else { self.value() }),
+            kind => Self::new(kind, self.value(), size),
         }
     }
 
@@ -245,7 +313,7 @@ impl Operand {
 
     /// Of registers, or of values that are in no list.
     pub fn overlaps(self, other: Self) -> bool {
-        let ends_after = |a: Self, b: Self| a.value + u32::from(a.size) > b.value;
-        self.kind == other.kind && self.is_numbered() && ends_after(self, other) && ends_after(other, self)
+        let ends_after = |a: Self, b: Self| a.value() + u32::from(a.size()) > b.value();
+        self.0 as u8 == other.0 as u8 && self.is_numbered() && ends_after(self, other) && ends_after(other, self)
     }
 }

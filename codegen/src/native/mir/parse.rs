@@ -203,7 +203,7 @@ impl Reader {
         let (name, rest) = word.split_once(':').unwrap_or_default();
         if name == "to" && rest.starts_with('%') {
             let (phi, _) = self.operand(rest)?;
-            return if phi.value < MAX_NUMBER { Ok(Detail::Phi(phi.value)) } else { Err(expected("a phi", rest)) };
+            return if phi.value() < MAX_NUMBER { Ok(Detail::Phi(phi.value())) } else { Err(expected("a phi", rest)) };
         } else if name == "to" {
             return Ok(Detail::Block(self.block(rest)?));
         }
@@ -222,7 +222,7 @@ impl Reader {
             Some(name) => self.symbol(name)?,
             None => self.plain_operand(text).ok_or_else(|| expected("an operand", word))?,
         };
-        Ok((Operand { negate, absolute, ..operand }, part))
+        Ok((operand.with_negation(negate).with_absolute(absolute), part))
     }
 
     fn symbol(&mut self, name: &str) -> Result<Operand> {
@@ -256,7 +256,7 @@ impl Reader {
             None => rest.split('+').map(index).collect::<Option<_>>()?,
         };
         let mut operand = Operand::new(kind, *members.first()?, members.len().try_into().ok()?);
-        let are_neighbours = members.iter().zip(operand.value..).all(|(&member, next)| member == next);
+        let are_neighbours = members.iter().zip(operand.value()..).all(|(&member, next)| member == next);
         let Some(bank) = operand.value_bank() else { return are_neighbours.then_some(operand) };
         for &member in &members {
             if *self.banks.entry(member).or_insert(bank) != bank {
@@ -264,7 +264,7 @@ impl Reader {
             }
         }
         if !are_neighbours {
-            operand.value = MAX_NUMBER + self.lists.len() as u32;
+            operand = operand.with_value(MAX_NUMBER + self.lists.len() as u32);
             self.lists.push(members);
         }
         Some(operand)
@@ -276,8 +276,8 @@ impl Reader {
             program.values.add(banks.get(&value).copied().unwrap_or(Bank::Scalar), 1);
         }
         for operand in program.insts.iter_mut().flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.sources)) {
-            if let (Some(bank), Some(list)) = (operand.value_bank(), operand.value.checked_sub(MAX_NUMBER)) {
-                operand.value = program.values.list(bank, &lists[list as usize]).value;
+            if let (Some(bank), Some(list)) = (operand.value_bank(), operand.value().checked_sub(MAX_NUMBER)) {
+                *operand = operand.with_value(program.values.list(bank, &lists[list as usize]).value());
             }
         }
         validate(&program)?;

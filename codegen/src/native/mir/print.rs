@@ -134,8 +134,8 @@ impl Program {
 
     fn operand_text(&self, operand: Operand, part: Part) -> impl Display {
         fmt::from_fn(move |f| {
-            let bars = if operand.absolute { "|" } else { "" };
-            write!(f, "{}{bars}", if operand.negate { "~" } else { "" })?;
+            let bars = if operand.is_absolute() { "|" } else { "" };
+            write!(f, "{}{bars}", if operand.is_negated() { "~" } else { "" })?;
             self.write_plain_operand(f, operand.without_modifiers())?;
             if part != Part::WHOLE {
                 write!(f, ".{}{}@{}", if part.is_signed() { "i" } else { "u" }, part.bits(), part.offset())?;
@@ -145,10 +145,10 @@ impl Program {
     }
 
     fn write_plain_operand(&self, f: &mut Formatter<'_>, operand: Operand) -> fmt::Result {
-        let Operand { value, size, .. } = operand;
+        let (value, size) = (operand.value(), operand.size());
         if let Some(name) = name_in(&NAMED_OPERANDS, operand) {
             return f.write_str(name);
-        } else if let Some(prefix) = name_in(&PREFIXES, operand.kind) {
+        } else if let Some(prefix) = name_in(&PREFIXES, operand.kind()) {
             let members = self.values.of(operand);
             let first = members.first().copied().unwrap_or(value);
             return if size == 1 {
@@ -159,7 +159,7 @@ impl Program {
                 write!(f, "{prefix}[{}]", members.iter().map(u32::to_string).collect::<Vec<_>>().join("+"))
             };
         }
-        match operand.kind {
+        match operand.kind() {
             Kind::Constant if size == 2 => write!(f, "long({})", value as i32),
             Kind::Constant if (value as i32).unsigned_abs() < 1 << 16 => write!(f, "{}", value as i32),
             Kind::Constant => write!(f, "{value:#x}"),

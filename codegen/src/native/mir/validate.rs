@@ -35,7 +35,7 @@ pub fn validate(program: &Program) -> Result<()> {
                 return Err(Error::invalid(format_args!("{block} starts twice")));
             }
         } else if inst.op == PHI && inst.def().is_value() {
-            phis[inst.def().value as usize] = Some((block, inst.def().size));
+            phis[inst.def().value() as usize] = Some((block, inst.def().size()));
         }
     }
     let starts_well = match program.insts.as_slice() {
@@ -137,7 +137,7 @@ impl Validator<'_> {
     fn check_roles(&self) -> Result<()> {
         let (roles, insts) = (self.program.roles, &self.program.insts);
         let is_sound = |role: Operand, size: u8| {
-            !role.is_some() || (role.kind == Kind::ReservedSgpr && role.size == size && self.is_well_placed(role))
+            !role.is_some() || (role.is(Kind::ReservedSgpr) && role.size() == size && self.is_well_placed(role))
         };
         let needs_live_lanes = self.program.phase > Phase::Lanes && insts.iter().any(|it| it.has(Flags::NO_HELPERS));
         let are_sound = is_sound(roles.scratch_descriptor, 4)
@@ -159,13 +159,13 @@ impl Validator<'_> {
     fn is_well_placed(&self, operand: Operand) -> bool {
         let (phase, end) = (self.program.phase, operand.numbers().end as u32);
         let Some(bank) = operand.bank() else { return true };
-        match operand.kind {
-            _ if operand.size == 0 => false,
+        match operand.kind() {
+            _ if operand.size() == 0 => false,
             Kind::ScalarValue | Kind::VectorValue => phase < Phase::Allocated,
             Kind::ReservedSgpr | Kind::ReservedVgpr => end <= self.program.reserved[bank],
             _ => {
                 phase >= Phase::Allocated
-                    && operand.value.is_multiple_of(bank.alignment(operand.size))
+                    && operand.value().is_multiple_of(bank.alignment(operand.size()))
                     && (end <= self.program.registers[bank] || operand.overlaps(Operand::VCC))
             }
         }
@@ -174,7 +174,8 @@ impl Validator<'_> {
     fn ssa_faults(&self, inst: &Inst) -> Option<&'static str> {
         let values = &self.program.values;
         let is_defined = |value: &u32| self.is_defined[*value as usize];
-        let is_new = |def: &Operand| values.of(*def).iter().zip(def.value..).all(|(v, id)| *v == id && !is_defined(v));
+        let is_new =
+            |def: &Operand| values.of(*def).iter().zip(def.value()..).all(|(v, id)| *v == id && !is_defined(v));
         // A value is in one register, so it cannot have two places in the lists of one instruction.
         let lists: Vec<&[u32]> = inst.sources.iter().map(|&it| values.of(it)).filter(|list| list.len() > 1).collect();
         let distinct = (0..lists.len()).filter(|&index| !lists[..index].contains(&lists[index]));
@@ -185,7 +186,10 @@ impl Validator<'_> {
             (!inst.sources.iter().flat_map(|&it| values.of(it)).all(is_defined), "reads a value before it is defined"),
             (!inst.defs.iter().all(is_new) || inst.def().overlaps(inst.second_def()), "defines a value again"),
             (members.windows(2).any(|pair| pair[0] == pair[1]), "has a value in two places"),
-            (inst.has(Flags::TIED) && (data.kind != inst.def().kind || data.size < inst.def().size), "is badly tied"),
+            (
+                inst.has(Flags::TIED) && (data.kind() != inst.def().kind() || data.size() < inst.def().size()),
+                "is badly tied",
+            ),
             (inst.uses_scc() && !self.has_scc, "reads an SCC that nothing has defined"),
             (inst.op.reads_scc() && !inst.uses_scc(), "does not name SCC"),
         ])
@@ -210,7 +214,7 @@ impl Validator<'_> {
         };
         let before = index.checked_sub(1).map(|before| insts[before].op);
         let needs_block = matches!(inst.op, LABEL | LANE_EDGE) || inst.op.is_branch();
-        let touches_lanes = inst.defs.iter().chain(&inst.sources).any(|it| it.kind == Kind::VectorValue);
+        let touches_lanes = inst.defs.iter().chain(&inst.sources).any(|it| it.is(Kind::VectorValue));
         let may_follow_edges = inst.is_in_edge() || inst.op == LABEL || (phase > Phase::Lanes && !touches_lanes);
         first_of([
             (phase > last_phase || is_early, "does not belong to this phase"),
@@ -218,7 +222,7 @@ impl Validator<'_> {
             (inst.block().is_some_and(|block| self.labels[block.index()].is_none()), "leads nowhere"),
             (inst.op == ENTRY && index != 1, "is not first"),
             (inst.op == PHI && !matches!(before, Some(LABEL | PHI)), "does not start its block"),
-            (inst.op == PHI && (inst.def().bank().is_none() || inst.def().size > 2), "has no fit result"),
+            (inst.op == PHI && (inst.def().bank().is_none() || inst.def().size() > 2), "has no fit result"),
             (inst.op == PHI_INPUT && !self.is_input_of_next_edge(index, inst), "is no input of the edge that follows"),
             (inst.op != PHI_INPUT && matches!(inst.detail, Detail::Phi(_)), "names a phi"),
             (self.lanes_have_left && !may_follow_edges, "comes after the lanes have left"),
@@ -232,7 +236,7 @@ impl Validator<'_> {
         // Inputs are checked from the last of a run, so looking at the next one is enough.
         let Some(next) = program.insts.get(index + 1).filter(|next| next.is_in_edge()) else { return false };
         if program.phase >= Phase::Allocated {
-            return matches!(inst.def().kind, Kind::Sgpr | Kind::Vgpr) && inst.def().size == source.size;
+            return matches!(inst.def().kind(), Kind::Sgpr | Kind::Vgpr) && inst.def().size() == source.size();
         }
         let phi_of = |input: &Inst| match input.detail {
             Detail::Phi(phi) => self.phis[phi as usize].map(|(block, size)| (block, program.values.bank(phi), size)),
@@ -243,7 +247,7 @@ impl Validator<'_> {
             Some((block, bank, _)) => (Some(block), bank),
             None => (next.block(), if next.op == LANE_EDGE { Bank::Vector } else { Bank::Scalar }),
         };
-        size == source.size
+        size == source.size()
             && next_block == Some(block)
             && (program.phase == Phase::Lanes || bank == next_bank)
             && !(bank == Bank::Scalar && source.is_vgpr())
@@ -258,12 +262,12 @@ impl Validator<'_> {
         let picks_parts = inst.parts.iter().any(|&part| part != Part::WHOLE);
         let mut on_bus = inst.sources.iter().filter(|source| source.is_sgpr() || source.is_literal());
         let first_on_bus = on_bus.next().map(|source| source.without_modifiers());
-        let is_wide = |it: Operand| it.size > MAX_OPERAND_SIZE || (it.is_sgpr() && !it.size.is_power_of_two());
+        let is_wide = |it: Operand| it.size() > MAX_OPERAND_SIZE || (it.is_sgpr() && !it.size().is_power_of_two());
         let is_copy = matches!(inst.op, COPY | MOVE);
         first_of([
             (is_scalar && operands().any(Operand::is_vgpr), "is scalar, but has a vector register"),
             (!matches!(inst.op, ENTRY | PASS_ON) && operands().any(is_wide), "has an operand of no usable size"),
-            (is_copy && (inst.def().bank().is_none() || operands().any(|it| it.size > 1)), "is not of one dword"),
+            (is_copy && (inst.def().bank().is_none() || operands().any(|it| it.size() > 1)), "is not of one dword"),
             (format.is_valu() && on_bus.any(|it| Some(it.without_modifiers()) != first_on_bus), "reads two scalars"),
             (has_literal && (format == Format::Vop3 || picks_parts), "has no room for its literal"),
             (picks_parts && !inst.op.picks_parts(), "cannot pick a part of an operand"),

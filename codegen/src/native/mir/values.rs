@@ -53,6 +53,28 @@ impl Values {
         if operand.is_value() { &self.ids[operand.numbers()] } else { &[] }
     }
 
+    /// Visits the values of an operand. Most have one, which is not worth a loop.
+    #[inline(always)]
+    pub fn for_each(&self, operand: Operand, mut visit: impl FnMut(ValueId)) {
+        if operand.is_value() {
+            match operand.size() {
+                1 => visit(self.ids[operand.value() as usize]),
+                _ => self.of(operand).iter().copied().for_each(visit),
+            }
+        }
+    }
+
+    /// The same for a result, which is never a list.
+    #[inline(always)]
+    pub fn for_each_defined(def: Operand, mut visit: impl FnMut(ValueId)) {
+        if def.is_value() {
+            match def.size() {
+                1 => visit(def.value()),
+                size => (def.value()..def.value() + u32::from(size)).for_each(visit),
+            }
+        }
+    }
+
     #[inline]
     pub fn bank(&self, value: ValueId) -> Bank {
         self.banks[value as usize]

@@ -84,9 +84,9 @@ pub fn run(program: &Program, pressure: &[PerBank<u32>], budget: PerBank<u32>) -
 }
 
 fn add_results(counts: &mut PerBank<u32>, inst: &Inst) {
-    for def in inst.defs {
+    for &def in &inst.defs {
         if let Some(bank) = def.value_bank() {
-            counts[bank] += u32::from(def.size);
+            counts[bank] += u32::from(def.size());
         }
     }
 }
@@ -179,7 +179,7 @@ impl Hoister<'_> {
             }
             // The result can take the registers of the address.
             let has_room = |bank: Bank| {
-                let more = own[bank].min(address_size(load, bank)).saturating_sub(load.def().size.into());
+                let more = own[bank].min(address_size(load, bank)).saturating_sub(load.def().size().into());
                 more == 0 || pressure_before[bank] + extra[bank] + more <= self.budget[bank]
             };
             if !self.insts[before as usize].defines_scc() && has_room(Bank::Scalar) && has_room(Bank::Vector) {
@@ -207,7 +207,7 @@ fn address_size(load: &Inst, bank: Bank) -> u32 {
         .sources
         .iter()
         .filter(|source| source.bank() == Some(bank))
-        .map(|source| u32::from(source.size))
+        .map(|source| u32::from(source.size()))
         .sum::<u32>()
 }
 

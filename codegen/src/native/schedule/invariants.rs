@@ -73,7 +73,7 @@ pub fn order(program: &Program, pressure: &[PerBank<u32>], budget: PerBank<u32>)
 fn cycles(inst: &Inst) -> i32 {
     match inst.op {
         // Most are coalesced.
-        COPY if inst.first_source().kind == inst.def().kind => 0,
+        COPY if inst.first_source().kind() == inst.def().kind() => 0,
         op if op.is_quarter_rate() || op.format.is_memory() => 16,
         _ => 4,
     }
@@ -153,7 +153,7 @@ impl Hoister<'_> {
             && !inst.has(Flags::EFFECT | Flags::CROSS_LANE | Flags::LOCAL)
             && inst.defs.iter().chain(&inst.sources).all(|&operand| !operand.is_mutable() || operand == Operand::SCC);
         let mut gain = is_movable.then(|| cycles(inst))?;
-        for source in inst.sources {
+        for &source in &inst.sources {
             let mut most = 0;
             for &value in
                 self.program.values.of(source).iter().filter(|&&it| self.written_in[it as usize] == self.current)

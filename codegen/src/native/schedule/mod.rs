@@ -129,12 +129,14 @@ fn budget(limits: Limits, peak: PerBank<u32>) -> PerBank<u32> {
 }
 
 /// Nothing moves past it.
+#[inline]
 fn is_boundary(inst: &Inst) -> bool {
     let computes = matches!(inst.op, COPY | UNDEFINED | INTERPOLATE | DATA_ADDRESS);
     inst.op.format == Format::Sopp || (inst.op.format == Format::Pseudo && !computes) || inst.op == S_SETREG_IMM32_B32
 }
 
 /// Whether an instruction only computes values from values.
+#[inline]
 fn is_free(inst: &Inst) -> bool {
     inst.def().is_value()
         && !inst.has(Flags::EFFECT)

@@ -24,14 +24,14 @@ pub fn remove(program: &mut Program) -> bool {
             let source = |operand: Operand| -> Source {
                 let values = program.values.of(operand).iter().map(|value| *names.get(value).unwrap_or(value));
                 (
-                    operand.kind,
-                    if operand.is_value() { values.collect() } else { [operand.value].into_iter().collect() },
+                    operand.kind(),
+                    if operand.is_value() { values.collect() } else { [operand.value()].into_iter().collect() },
                 )
             };
             let offset = if let Detail::Offset(offset) = inst.detail { offset.0 } else { 0 };
-            let first = *firsts.entry((inst.op, offset, inst.sources.map(source))).or_insert(inst.def().value);
-            if first != inst.def().value {
-                names.extend((inst.def().value..).zip(first..first + u32::from(inst.def().size)));
+            let first = *firsts.entry((inst.op, offset, inst.sources.map(source))).or_insert(inst.def().value());
+            if first != inst.def().value() {
+                names.extend((inst.def().value()..).zip(first..first + u32::from(inst.def().size())));
             }
         }
     }
@@ -63,7 +63,7 @@ fn rename(program: &mut Program, names: &FxHashMap<ValueId, ValueId>) {
         }
         for (source, list) in inst.sources.iter_mut().zip(lists) {
             if let Some(bank) = source.value_bank().filter(|_| *list != *values.of(*source)) {
-                source.value = values.list(bank, &list).value;
+                *source = source.with_value(values.list(bank, &list).value());
             }
         }
     }

@@ -29,7 +29,7 @@ pub fn order(program: &Program) -> Vec<u32> {
         let can_move = is_free(inst) && (!is_memory || inst.has(Flags::INVARIANT));
         let is_vector_work = inst.def().is_vgpr() && (inst.op != COPY || !inst.first_source().is_vgpr());
         let (mut own, mut follows_work) = (Source { available: floor, cost: is_vector_work.into() }, false);
-        for operand in inst.sources {
+        for &operand in &inst.sources {
             for &value in program.values.of(operand) {
                 let Source { available, cost } = sources[value as usize];
                 own.available = own.available.max(available);

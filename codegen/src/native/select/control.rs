@@ -90,9 +90,9 @@ impl Selector<'_> {
     fn add_input(&mut self, inputs: &mut Inputs, result: Operand, source: Operand) {
         // A uniform Bool's select may have left its operand in the other bank.
         let source = if source.is_vgpr() && !result.is_vgpr() { self.out.sgpr(source) } else { source };
-        if source.kind != Kind::Undefined {
-            let input = Inst::new(PHI_INPUT, Operand::NONE, &[Operand { size: result.size, ..source }]);
-            inputs.push(input.detail(Detail::Phi(result.value)));
+        if !source.is(Kind::Undefined) {
+            let input = Inst::new(PHI_INPUT, Operand::NONE, &[source.with_size(result.size())]);
+            inputs.push(input.detail(Detail::Phi(result.value())));
         }
     }
 

@@ -50,16 +50,18 @@ impl Emitter {
     #[inline]
     pub fn push(&mut self, mut inst: Inst) -> Operand {
         let mut lists = 0;
-        for source in inst.sources.iter_mut().filter(|source| source.is_value()) {
+        for source in &mut inst.sources {
             match *self.program.values.of(*source) {
-                [only] => source.value = only,
+                [] => {}
+                [only] => *source = source.with_value(only),
                 _ => lists += 1,
             }
         }
         if lists > 1 {
             self.separate_lists(&mut inst);
         }
-        self.program.insts.push(inst.at(self.place));
+        inst.place = self.place;
+        self.program.insts.push(inst);
         inst.def()
     }
 
@@ -68,11 +70,11 @@ impl Emitter {
     fn separate_lists(&mut self, inst: &mut Inst) {
         for index in 1..inst.sources.len() {
             let (source, values) = (inst.sources[index], &self.program.values);
-            let earlier = inst.sources[..index].iter().filter(|it| it.size > 1).map(|&it| values.of(it));
+            let earlier = inst.sources[..index].iter().filter(|it| it.size() > 1).map(|&it| values.of(it));
             let own = values.of(source);
             let clashes = earlier.filter(|&list| list != own).any(|list| list.iter().any(|value| own.contains(value)));
-            if let Some(bank) = source.value_bank().filter(|_| clashes && source.size > 1) {
-                inst.sources[index].value = self.copy_to(bank, source.without_modifiers()).value;
+            if let Some(bank) = source.value_bank().filter(|_| clashes && source.size() > 1) {
+                inst.sources[index] = source.with_value(self.copy_to(bank, source.without_modifiers()).value());
             }
         }
     }
@@ -90,13 +92,13 @@ impl Emitter {
     }
 
     pub fn copy(&mut self, to: Operand, from: Operand) {
-        for index in 0..to.size {
+        for index in 0..to.size() {
             self.push(Inst::copy(to.dword(index), from.dword(index)));
         }
     }
 
     pub fn copy_to(&mut self, bank: Bank, from: Operand) -> Operand {
-        let to = self.value(bank, from.size);
+        let to = self.value(bank, from.size());
         self.copy(to, from);
         to
     }
@@ -110,7 +112,7 @@ impl Emitter {
                 |value: &ValueId| !members.contains(value) && (bank == Bank::Vector || *value >= self.first_local);
             let member = match *self.program.values.of(dword) {
                 [value] if dword.bank() == Some(bank) && is_usable(&value) => value,
-                _ => self.copy_to(bank, dword.dword(0)).value,
+                _ => self.copy_to(bank, dword.dword(0)).value(),
             };
             members.push(member);
         }
@@ -152,7 +154,7 @@ impl Emitter {
             }
         };
         self.copies[slot] = Copy { from, to, last_use: now };
-        Operand { negate: operand.negate, absolute: operand.absolute, ..to }
+        to.with_negation(operand.is_negated()).with_absolute(operand.is_absolute())
     }
 
     pub fn vgpr(&mut self, operand: Operand) -> Operand {
@@ -161,7 +163,7 @@ impl Emitter {
 
     /// A uniform operand in scalar registers.
     pub fn sgpr(&mut self, operand: Operand) -> Operand {
-        if operand.kind == Kind::ScalarValue { operand } else { self.shared_copy(Bank::Scalar, operand) }
+        if operand.is(Kind::ScalarValue) { operand } else { self.shared_copy(Bank::Scalar, operand) }
     }
 
     /// A uniform dword for a field that takes a scalar register or an inline constant.
@@ -216,26 +218,37 @@ impl Emitter {
     /// A vector instruction reads at most one scalar register or literal, and its long encoding has no literal.
     pub fn push_valu(&mut self, mut inst: Inst) -> Operand {
         let count = if inst.op.reads_lane_mask() { Inst::CONDITION } else { Inst::DATA };
-        let mut on_bus = inst.op.reads_lane_mask().then_some(inst.sources[Inst::CONDITION]);
+        let mut on_bus = if inst.op.reads_lane_mask() { inst.sources[Inst::CONDITION] } else { Operand::NONE };
         // Where a literal competes with a register, it is the one to move: that takes no more code than leaving it.
-        for takes_bus in [Operand::is_sgpr, Operand::is_literal] {
-            for source in inst.sources[..count].iter_mut().filter(|source| takes_bus(**source)) {
-                if *on_bus.get_or_insert(source.without_modifiers()) != source.without_modifiers() {
-                    *source = self.vgpr(*source);
-                }
-            }
+        for source in inst.sources[..count].iter_mut().filter(|source| source.is_sgpr()) {
+            *source = self.through_bus(*source, &mut on_bus);
+        }
+        for source in inst.sources[..count].iter_mut().filter(|source| source.is_literal()) {
+            *source = self.through_bus(*source, &mut on_bus);
         }
         let [first, second, ..] = &mut inst.sources;
-        if let Some(op) = inst.op.commuted().filter(|_| first.is_vgpr() && !second.is_vgpr()) {
+        if first.is_vgpr()
+            && !second.is_vgpr()
+            && let Some(op) = inst.op.commuted()
+        {
             inst.op = op;
             std::mem::swap(first, second);
         }
-        if on_bus.is_some_and(Operand::is_literal) && !allows_literal(&inst) {
+        if on_bus.is_literal() && !allows_literal(&inst) {
             for source in inst.sources[..count].iter_mut().filter(|source| source.is_literal()) {
                 *source = self.sgpr(*source);
             }
         }
         self.push(inst)
+    }
+
+    /// The operand itself if the constant bus is free or has it already, and otherwise a copy in a VGPR.
+    #[inline]
+    fn through_bus(&mut self, source: Operand, on_bus: &mut Operand) -> Operand {
+        if !on_bus.is_some() {
+            *on_bus = source.without_modifiers();
+        }
+        if *on_bus == source.without_modifiers() { source } else { self.vgpr(source) }
     }
 }
 

@@ -88,35 +88,47 @@ fn plain_opcode(op: Op, from: Type, to: Type) -> Option<Opcode> {
 
 /// A constant takes the sign itself, since a literal cannot have a modifier.
 fn negated(operand: Operand) -> Operand {
-    match operand.kind {
-        _ if operand.has_modifier() || operand.value == 0 => Operand { negate: !operand.negate, ..operand },
-        Kind::Half => Operand { value: operand.value ^ 1 << 15, ..operand },
-        Kind::Constant if operand.size == 1 => Operand { value: operand.value ^ 1 << 31, ..operand },
-        _ => Operand { negate: true, ..operand },
+    match operand.kind() {
+        _ if operand.has_modifier() || operand.value() == 0 => operand.with_negation(!operand.is_negated()),
+        Kind::Half => operand.with_value(operand.value() ^ 1 << 15),
+        Kind::Constant if operand.size() == 1 => operand.with_value(operand.value() ^ 1 << 31),
+        _ => operand.with_negation(true),
     }
 }
 
 impl Selector<'_> {
     /// An operand of an instruction that reads it as its own type, with any modifiers that a float can have.
+    #[inline]
     pub(super) fn source(&mut self, value: Value) -> Operand {
+        match self.function.op(value) {
+            Op::Unary(Unary::FNeg | Unary::FAbs) if !self.is_stale(value) => self.modified_source(value),
+            _ if self.function.ty(value) == Type::F32 => self.get(value),
+            _ => self.typed_source(value),
+        }
+    }
+
+    fn modified_source(&mut self, value: Value) -> Operand {
+        let inner = self.source(self.function.operands(value)[0]);
+        match self.function.op(value) {
+            Op::Unary(Unary::FNeg) => negated(inner),
+            _ => inner.with_negation(false).with_absolute(true),
+        }
+    }
+
+    /// Constants of 16 and 64 bits have kinds of their own.
+    fn typed_source(&mut self, value: Value) -> Operand {
         let ty = self.function.ty(value);
-        match self.look(value) {
-            Some((Op::Unary(Unary::FNeg), &[x])) => return negated(self.source(x)),
-            Some((Op::Unary(Unary::FAbs), &[x])) => return Operand { negate: false, absolute: true, ..self.source(x) },
-            Some((Op::Const(bits), _)) if ty == Type::F64 && bits as u32 == 0 => {
-                let double = Operand::new(Kind::Double, (bits >> 32) as u32, 2);
-                if !double.is_literal() {
-                    return double;
-                }
+        if let Some(bits) = self.function.as_constant(value).filter(|&bits| ty == Type::F64 && bits as u32 == 0) {
+            let double = Operand::new(Kind::Double, (bits >> 32) as u32, 2);
+            if !double.is_literal() {
+                return double;
             }
-            _ => {}
         }
-        match self.get(value) {
-            Operand { kind: Kind::Constant, value, .. } if ty == Type::F16 => {
-                Operand::new(Kind::Half, value & 0xffff, 1)
-            }
-            location => location,
+        let location = self.get(value);
+        if ty == Type::F16 && location.is(Kind::Constant) {
+            return Operand::new(Kind::Half, location.value() & 0xffff, 1);
         }
+        location
     }
 
     /// `flags` may ask for the result to be clamped.
@@ -224,7 +236,7 @@ impl Selector<'_> {
 
     fn change_sign(&mut self, op: Unary, x: Value) -> Operand {
         let (ty, whole) = (self.function.ty(x), self.get(x));
-        let (top, sign) = (whole.dword(whole.size - 1), 1 << ((ty.bits() - 1) % 32));
+        let (top, sign) = (whole.dword(whole.size() - 1), 1 << ((ty.bits() - 1) % 32));
         let top = match op {
             Unary::FNeg => self.out.alu([S_XOR_B32, V_XOR_B32], &[Operand::constant(sign), top]),
             _ => self.out.alu([S_AND_B32, V_AND_B32], &[Operand::constant(sign - 1), top]),
@@ -267,8 +279,8 @@ impl Selector<'_> {
         let [x, y] = terms.map(|(term, negate)| signed(self.source(term), negate));
         let (op, sources) = match inst.ty {
             Type::F64 => (V_ADD_F64, [x, y]),
-            ty if y.negate => (by_type(ty, [V_SUB_F16, V_SUB_F32, V_SUB_F32]), [x, negated(y)]),
-            ty if x.negate => (by_type(ty, [V_SUB_F16, V_SUB_F32, V_SUB_F32]), [y, negated(x)]),
+            ty if y.is_negated() => (by_type(ty, [V_SUB_F16, V_SUB_F32, V_SUB_F32]), [x, negated(y)]),
+            ty if x.is_negated() => (by_type(ty, [V_SUB_F16, V_SUB_F32, V_SUB_F32]), [y, negated(x)]),
             ty => (by_type(ty, [V_ADD_F16, V_ADD_F32, V_ADD_F32]), [x, y]),
         };
         self.out.valu_sized(op, size_of(inst.ty, 1), &sources, flags)
@@ -290,8 +302,8 @@ impl Selector<'_> {
 
     fn multiply_add(&mut self, [x, y, z]: [Operand; 3], flags: Flags) -> Operand {
         let (x, y) = if x.is_vgpr() { (y, x) } else { (x, y) };
-        if flags.is_empty() && y.is_vgpr() && ![x, y, z].iter().any(|s| s.has_modifier()) {
-            let is_literal = |operand: Operand| operand.kind == Kind::Constant && operand.is_literal();
+        if flags.is_empty() && y.is_vgpr() && !(x.has_modifier() || y.has_modifier() || z.has_modifier()) {
+            let is_literal = |operand: Operand| operand.is(Kind::Constant) && operand.is_literal();
             let with_literal = if is_literal(z) {
                 Some((V_MADAK_F32, [if x.inline_code().is_some() { x } else { self.out.vgpr(x) }, y, z]))
             } else {
@@ -308,6 +320,10 @@ impl Selector<'_> {
 
 /// Two factors with the same product.
 fn with_fewest_signs(x: Operand, y: Operand) -> [Operand; 2] {
-    let absorbs_sign = |factor: Operand| !negated(factor).negate;
-    if (x.negate && absorbs_sign(y)) || (y.negate && absorbs_sign(x)) { [negated(x), negated(y)] } else { [x, y] }
+    let absorbs_sign = |factor: Operand| !negated(factor).is_negated();
+    if (x.is_negated() && absorbs_sign(y)) || (y.is_negated() && absorbs_sign(x)) {
+        [negated(x), negated(y)]
+    } else {
+        [x, y]
+    }
 }

@@ -88,7 +88,7 @@ impl Selector<'_> {
         let mut sources = [Operand::NONE; 4];
         for (source, &operand) in sources.iter_mut().zip(operands).filter(|(_, operand)| operand.is_some()) {
             // Whatever v0 holds will do for an undefined channel.
-            if self.get(operand).kind != Kind::Undefined {
+            if self.get(operand).kind() != Kind::Undefined {
                 *source = self.get_vgpr(operand);
             }
         }

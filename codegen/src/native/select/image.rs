@@ -55,7 +55,7 @@ impl Selector<'_> {
             }
             MimgKind::Atomic(_) => {
                 inst = self.with_atomic_data(Inst { flags: flags - Flags::GLC, ..inst }, value, [data, comparand]);
-                inst.detail = Detail::Channels((1 << inst.sources[Inst::DATA].size) - 1);
+                inst.detail = Detail::Channels((1 << inst.sources[Inst::DATA].size()) - 1);
             }
             _ => {
                 let result = self.out.value(Bank::Vector, size_of(texel.ty, texel.width) + u8::from(mimg.sparse));

@@ -37,9 +37,9 @@ fn constant(bits: u32) -> Operand {
 impl Selector<'_> {
     fn shift(&mut self, [scalar, vector]: [Opcode; 2], x: Operand, count: Operand) -> Operand {
         if x.is_vgpr() || count.is_vgpr() {
-            self.out.valu_sized(vector, x.size, &[count, x], Flags::empty())
+            self.out.valu_sized(vector, x.size(), &[count, x], Flags::empty())
         } else {
-            self.out.salu(scalar, x.size, &[x, count])
+            self.out.salu(scalar, x.size(), &[x, count])
         }
     }
 
@@ -50,7 +50,7 @@ impl Selector<'_> {
     pub(super) fn add(&mut self, x: Operand, y: Operand) -> Operand {
         match (x, y) {
             (Operand::NONE, only) | (only, Operand::NONE) | (Operand::ZERO, only) | (only, Operand::ZERO) => only,
-            _ if x.kind == Kind::Constant && y.kind == Kind::Constant => constant(x.value.wrapping_add(y.value)),
+            _ if x.is(Kind::Constant) && y.is(Kind::Constant) => constant(x.value().wrapping_add(y.value())),
             _ => self.out.alu([S_ADD_I32, V_ADD_U32], &[x, y]),
         }
     }
@@ -66,7 +66,7 @@ impl Selector<'_> {
 
     /// The low `bits` of `low`, with `high` above them.
     pub(super) fn concat(&mut self, low: Operand, bits: u32, high: Operand) -> Operand {
-        if high.kind == Kind::Undefined {
+        if high.is(Kind::Undefined) {
             return low;
         } else if bits == 16 && !low.is_vgpr() && !high.is_vgpr() {
             return self.out.salu(S_PACK_LL_B32_B16, 1, &[low, high]);
@@ -182,8 +182,8 @@ impl Selector<'_> {
             (Binary::PackSint16, _) => self.out.valu(V_CVT_PK_I16_I32, &[x, y]),
             (Binary::IMul, _) => self.multiply(x, y),
             // Constants from -64 to -17 are inline only as their opposites.
-            (Binary::IAdd, _) if y.kind == Kind::Constant && (17..=64).contains(&y.value.wrapping_neg()) => {
-                self.out.alu([S_SUB_I32, V_SUB_U32], &[x, constant(y.value.wrapping_neg())])
+            (Binary::IAdd, _) if y.is(Kind::Constant) && (17..=64).contains(&y.value().wrapping_neg()) => {
+                self.out.alu([S_SUB_I32, V_SUB_U32], &[x, constant(y.value().wrapping_neg())])
             }
             (Binary::Shl | Binary::LShr | Binary::AShr, Some(opcodes)) => self.shift(opcodes, x, y),
             (_, Some(opcodes)) => self.out.alu(opcodes, &[x, y]),
@@ -216,9 +216,9 @@ impl Selector<'_> {
 
     /// A vector product takes as long as four other instructions, so up to two stand in for one by a constant.
     fn multiply(&mut self, x: Operand, y: Operand) -> Operand {
-        if x.is_vgpr() && y.kind == Kind::Constant && y.value > 2 {
-            let shift = y.value.trailing_zeros();
-            let odd = y.value >> shift;
+        if x.is_vgpr() && y.is(Kind::Constant) && y.value() > 2 {
+            let shift = y.value().trailing_zeros();
+            let odd = y.value() >> shift;
             if (odd - 1).is_power_of_two() {
                 let sum = self.out.valu(V_LSHL_ADD_U32, &[x, constant((odd - 1).ilog2()), x]);
                 return if shift == 0 { sum } else { self.out.valu(V_LSHLREV_B32, &[constant(shift), sum]) };
@@ -300,8 +300,8 @@ impl Selector<'_> {
     pub(super) fn bit_field(&mut self, op: Ternary, operands: &[Value]) -> Operand {
         let [x, offset, count] = [0, 1, 2].map(|index| self.get(operands[index]));
         let [scalar, vector] = if op == Ternary::SBitField { [S_BFE_I32, V_BFE_I32] } else { [S_BFE_U32, V_BFE_U32] };
-        if !x.is_vgpr() && offset.kind == Kind::Constant && count.kind == Kind::Constant {
-            return self.out.salu(scalar, 1, &[x, constant((count.value % 32) << 16 | (offset.value % 32))]);
+        if !x.is_vgpr() && offset.is(Kind::Constant) && count.is(Kind::Constant) {
+            return self.out.salu(scalar, 1, &[x, constant((count.value() % 32) << 16 | (offset.value() % 32))]);
         }
         self.out.valu(vector, &[x, offset, count])
     }

@@ -32,10 +32,12 @@ impl Recent {
 }
 
 impl<'a> Selector<'a> {
+    #[inline]
     pub(super) fn class(&self, value: Value) -> Class {
         self.uniformity.class_at(value, self.node)
     }
 
+    #[inline]
     pub(super) fn is_stale(&self, value: Value) -> bool {
         self.uniformity.is_stale(value, self.node)
     }
@@ -44,14 +46,17 @@ impl<'a> Selector<'a> {
     #[inline]
     pub(super) fn get(&mut self, value: Value) -> Operand {
         let location = self.locations[value.index()];
+        let is_old_scalar = self.value.index() > value.index() + MAX_SCALAR_LOAD_LIFETIME && location.is_sgpr();
         if !location.is_some() || self.uniformity.is_left_behind(self.function, value, self.node) {
-            return self.get_indirectly(value);
-        } else if self.value.index() > value.index() + MAX_SCALAR_LOAD_LIFETIME && location.is_sgpr() {
-            return self.load_again(value).unwrap_or(location);
+            self.get_indirectly(value)
+        } else if is_old_scalar {
+            self.load_again(value).unwrap_or(location)
+        } else {
+            location
         }
-        location
     }
 
+    #[cold]
     fn get_indirectly(&mut self, value: Value) -> Operand {
         if let Op::Const(_) = self.function.op(value) {
             let halves = self.halves(value);
@@ -105,7 +110,7 @@ impl<'a> Selector<'a> {
             return self.halves(value).into_iter().collect();
         }
         let whole = self.get(value);
-        (0..whole.size).map(|index| whole.dword(index)).collect()
+        (0..whole.size()).map(|index| whole.dword(index)).collect()
     }
 
     /// The dwords that a `Vector` instruction's operands make.
@@ -152,14 +157,16 @@ impl<'a> Selector<'a> {
     }
 
     /// The instruction behind `value`, if its operands may be read here in its place.
+    #[inline]
     pub(super) fn look(&self, value: Value) -> Option<(Op, &'a [Value])> {
         self.facts.look(value, self.node)
     }
 
     /// The same, if that makes the instruction unused and moves no work into another block.
+    #[inline]
     pub(super) fn absorb(&self, value: Value) -> Option<(Op, &'a [Value])> {
-        let is_local = self.flow.position(self.function.inst(value).block) == self.node;
-        (is_local && self.facts.uses(value).count == 1).then(|| self.look(value))?
+        let is_local = || self.flow.position(self.function.inst(value).block) == self.node;
+        if self.facts.uses(value).count == 1 && is_local() { self.look(value) } else { None }
     }
 
     /// A Bool without the `Not` around it, and whether it had one.

@@ -59,12 +59,12 @@ impl Selector<'_> {
             };
         }
         let loaded = self.loaded[index];
-        if start >= 0 && start + i32::from(inst.width) <= loaded.size.into() {
+        if start >= 0 && start + i32::from(inst.width) <= loaded.size().into() {
             return loaded.slice(start as u8, inst.width);
         }
         // Only extracts use it, and none of those that are missing.
         let dword = |at: i32| match u8::try_from(at) {
-            Ok(at) if at < loaded.size => loaded.dword(at),
+            Ok(at) if at < loaded.size() => loaded.dword(at),
             _ => Operand::new(Kind::Undefined, 0, 1),
         };
         let dwords: Dwords = (start..start + i32::from(inst.width)).map(dword).collect();
@@ -94,7 +94,7 @@ impl Selector<'_> {
     pub(super) fn with_result(&mut self, load: Inst, result: Operand, is_sparse: bool) -> Inst {
         let mut load = Inst { defs: [result, Operand::NONE], ..load };
         if is_sparse {
-            load.sources[Inst::DATA] = self.out.tied_list(&Dwords::from_elem(Operand::ZERO, result.size.into()));
+            load.sources[Inst::DATA] = self.out.tied_list(&Dwords::from_elem(Operand::ZERO, result.size().into()));
             load.flags |= Flags::TFE | Flags::TIED;
         }
         load
@@ -142,8 +142,8 @@ impl Selector<'_> {
         let mut offset = self.get(stream.offset);
         if matches!(stream.space, Space::Shared | Space::Private) {
             match self.get(stream.base) {
-                Operand { kind: Kind::Constant, value, .. } if stream.space == Space::Private => {
-                    constant = constant.wrapping_add(value)
+                base if base.is(Kind::Constant) && stream.space == Space::Private => {
+                    constant = constant.wrapping_add(base.value())
                 }
                 base => offset = self.add(offset, base),
             }

@@ -21,7 +21,7 @@ mod scan;
 mod waterfall;
 mod wave;
 
-use lgc::ir::{Block, Convert, FloatControls, Function, HwShader, Op, Type, Value};
+use lgc::ir::{self, Block, Convert, FloatControls, Function, HwShader, Op, Type, Value};
 use lgc::{Bytes, Error, Result};
 use pal_metadata::Chip;
 use rustc_hash::FxHashMap;
@@ -112,8 +112,10 @@ pub fn select(facts: &Facts, pairs: &Pairs, merges: &Merges, target: Target) -> 
     (0..flow.nodes.len()).try_for_each(|node| selector.select_node(node))?;
     let mut program = selector.out.program;
     // With XNACK, a load that faults is run again, and must then find its operands as they were.
-    for access in program.insts.iter_mut().filter(|inst| target.xnack && inst.op.format.is_memory()) {
-        access.flags |= Flags::EARLY_CLOBBER;
+    if target.xnack {
+        for access in program.insts.iter_mut().filter(|inst| inst.op.format.is_memory()) {
+            access.flags |= Flags::EARLY_CLOBBER;
+        }
     }
     Ok(program)
 }
@@ -134,7 +136,7 @@ impl Selector<'_> {
     fn enter_function(&mut self) -> Result<()> {
         let scalars = self.out.value(Bank::Scalar, self.shader.sgprs);
         let vectors = self.out.value(Bank::Vector, self.shader.vgprs);
-        let [first, second] = [scalars, vectors].map(|values| if values.size > 0 { values } else { Operand::NONE });
+        let [first, second] = [scalars, vectors].map(|values| if values.size() > 0 { values } else { Operand::NONE });
         self.out.start_block(Block::ENTRY);
         self.out.push(Inst::new(ENTRY, first, &[]).also_writing(second).with(Flags::EFFECT));
         if is_merged(self.shader.stage) {
@@ -183,8 +185,8 @@ impl Selector<'_> {
     }
 
     fn select_block(&mut self, block: Block) -> Result<()> {
-        for value in self.function.values(block) {
-            let (first, place) = (self.out.program.insts.len(), self.function.inst(value).place);
+        for (value, inst) in self.function.insts_in(block) {
+            let (first, place) = (self.out.program.insts.len(), inst.place);
             (self.value, self.out.place) = (value, place.as_step());
             let location = match self.pairs.of(value) {
                 Some(pair) => self.member_of_pair(value, pair),
@@ -212,14 +214,23 @@ impl Selector<'_> {
     }
 
     /// Gives where the result is.
+    #[inline]
     fn instruction(&mut self, value: Value) -> Result<Operand> {
-        let (inst, operands) = (self.function.inst(value), self.function.operands(value));
+        let inst = self.function.inst(value);
+        match (inst.op, self.function.operands_of(inst)) {
+            (Op::Extract(component), &[wide]) => Ok(self.extract(wide, component)),
+            (Op::Convert(Convert::Bitcast), &[same]) => Ok(self.get(same)),
+            (Op::Binary(_), _) if inst.ty.is_float() => self.float(value, Flags::empty()),
+            (_, operands) => self.rarer_instruction(value, inst, operands),
+        }
+    }
+
+    #[inline(never)]
+    fn rarer_instruction(&mut self, value: Value, inst: &ir::Inst, operands: &[Value]) -> Result<Operand> {
         let takes_float = operands.first().is_some_and(|&operand| self.function.ty(operand).is_float());
         Ok(match inst.op {
             Op::Phi => self.locations[value.index()],
             Op::Vector => self.build_vector(value),
-            Op::Extract(component) => self.extract(operands[0], component),
-            Op::Convert(Convert::Bitcast) => self.get(operands[0]),
             Op::WholeQuad => {
                 self.out.push(Inst::bare(NEEDS_HELPERS));
                 self.get(operands[0])
@@ -246,7 +257,7 @@ impl Selector<'_> {
             Op::Mimg(mimg) => self.image(value, mimg)?,
             Op::Residency => {
                 let result = self.get(operands[0]);
-                result.dword(result.size - 1)
+                result.dword(result.size() - 1)
             }
             Op::Scan { kind, op, cluster } => self.scan(kind, op, cluster, operands[0])?,
             Op::Kill

@@ -29,8 +29,8 @@ impl Half {
     }
 
     fn as_constant(self) -> Option<u32> {
-        let bits = if self.is_high { self.dword.value >> 16 } else { self.dword.value & 0xffff };
-        matches!(self.dword.kind, Kind::Constant | Kind::Undefined).then_some(bits)
+        let bits = if self.is_high { self.dword.value() >> 16 } else { self.dword.value() & 0xffff };
+        matches!(self.dword.kind(), Kind::Constant | Kind::Undefined).then_some(bits)
     }
 }
 
@@ -62,13 +62,10 @@ impl Selector<'_> {
             } else {
                 // An inline constant would fill only one half.
                 let both = self.both_halves(operands);
-                (
-                    if both.kind == Kind::Constant && both != Operand::ZERO { self.out.sgpr(both) } else { both },
-                    Part::WHOLE,
-                )
+                (if both.is(Kind::Constant) && both != Operand::ZERO { self.out.sgpr(both) } else { both }, Part::WHOLE)
             };
         }
-        inst.sources[1].negate = self.function.op(pair.low) == Op::Binary(Binary::FSub);
+        inst.sources[1] = inst.sources[1].with_negation(self.function.op(pair.low) == Op::Binary(Binary::FSub));
         self.out.push_valu(inst);
     }
 

@@ -149,7 +149,7 @@ impl Selector<'_> {
             return None;
         }
         let def = self.out.value(Bank::Vector, 1);
-        let inst = Inst::new(V_MAD_MIX_F32, def, &[Operand { negate: negates, ..x.dword }, y.dword, addend]);
+        let inst = Inst::new(V_MAD_MIX_F32, def, &[x.dword.with_negation(negates), y.dword, addend]);
         Some(self.out.push_valu(Inst { parts: [x.part(), y.part(), Part::WHOLE], ..inst }.with(flags)))
     }
 }

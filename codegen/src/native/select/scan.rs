@@ -98,14 +98,15 @@ impl Selector<'_> {
     }
 
     fn fill_with_identity(&mut self, scan: &Scan, registers: Operand) {
-        (0..registers.size).for_each(|index| self.out.copy(registers.dword(index), scan.identity[usize::from(index)]));
+        (0..registers.size())
+            .for_each(|index| self.out.copy(registers.dword(index), scan.identity[usize::from(index)]));
     }
 
     fn fetch_other(&mut self, scan: &Scan, step: Step) {
         if let Step::Dpp { .. } = step {
             self.fill_with_identity(scan, scan.other);
         }
-        for index in 0..scan.total.size {
+        for index in 0..scan.total.size() {
             let (to, from) = (scan.other.dword(index), scan.total.dword(index));
             self.out.push(match step {
                 Step::Dpp { pattern, rows } => with_dpp(Inst::new(V_MOV_B32, to, &[from]), pattern, rows),
@@ -120,7 +121,7 @@ impl Selector<'_> {
         let &Scan { op, ty, total, other, .. } = scan;
         let opcode = float_opcode(op, ty).or_else(|| Some(integer_opcodes(op)?[1]));
         let opcode = opcode.ok_or_else(|| self.no_instruction(self.value))?;
-        if let (Step::Dpp { pattern, rows }, Format::Vop2, 1) = (step, opcode.format, total.size) {
+        if let (Step::Dpp { pattern, rows }, Format::Vop2, 1) = (step, opcode.format, total.size()) {
             self.out.push(with_dpp(Inst::new(opcode, total, &[total, total]), pattern, rows));
             return Ok(());
         }

@@ -39,7 +39,7 @@ impl Selector<'_> {
         let mut hold_address = None;
         if inst.has(Flags::DERIVATIVES) {
             let [address, ..] = &mut inst.sources;
-            *address = self.out.tied_list(&(0..address.size).map(|index| address.dword(index)).collect::<Dwords>());
+            *address = self.out.tied_list(&(0..address.size()).map(|index| address.dword(index)).collect::<Dwords>());
             hold_address = Some(Inst::new(FENCE, Operand::NONE, &[*address]));
         }
         self.out.program.insts.extend(hold_address);

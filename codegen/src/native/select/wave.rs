@@ -43,7 +43,7 @@ impl Selector<'_> {
             // `v_writelane` would write the lane even if it is inactive, and its register may then hold another value.
             (Op::WriteLane, &[others, new, lane]) => {
                 let [others, new, lane] = [others, new, lane].map(|operand| self.get(operand));
-                let sources = [Operand { size: 2, ..Operand::constant(1) }, self.out.sgpr_or_inline(lane)];
+                let sources = [Operand::constant(1).with_size(2), self.out.sgpr_or_inline(lane)];
                 let mask = self.out.salu(S_LSHL_B64, 2, &sources);
                 self.out.choose(mask, new, others)
             }

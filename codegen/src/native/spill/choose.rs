@@ -71,7 +71,7 @@ pub fn plan(
         });
         inst.for_each_def(|value| chooser.costs[value as usize] += weight);
         if is_constant(inst) {
-            constants.insert(inst.def().value, *inst);
+            constants.insert(inst.def().value(), *inst);
         }
     }
     chooser.uses.sort_unstable();
@@ -96,7 +96,7 @@ pub fn plan(
 fn is_constant(inst: &Inst) -> bool {
     matches!(inst.op, COPY | UNDEFINED)
         && inst.def().is_value()
-        && inst.def().size == 1
+        && inst.def().size() == 1
         && inst.first_source().bank().is_none()
         && !inst.first_source().is_mutable()
 }
@@ -155,7 +155,7 @@ impl Chooser<'_> {
 
         // What stays in its register between blocks cannot make way within them.
         let size_in_bank =
-            |operand: &Operand| if operand.value_bank() == Some(self.bank) { operand.size.into() } else { 0 };
+            |operand: &Operand| if operand.value_bank() == Some(self.bank) { operand.size().into() } else { 0 };
         let need = insts.iter().filter(|inst| !matches!(inst.op, ENTRY | PASS_ON));
         let need = need.map(|inst| inst.defs.iter().chain(&inst.sources).map(size_in_bank).sum::<u32>()).max();
         let room = self.limit.saturating_sub(need.unwrap_or(0).max(self.limit / LOCAL_SHARE));

@@ -94,7 +94,7 @@ impl Rewriter<'_> {
     }
 
     fn members(&self, operand: Operand) -> Members {
-        if operand.kind == Kind::value(self.bank) { self.program.values.of(operand).into() } else { Members::new() }
+        if operand.is(Kind::value(self.bank)) { self.program.values.of(operand).into() } else { Members::new() }
     }
 
     fn temporary(&mut self) -> Operand {
@@ -111,8 +111,8 @@ impl Rewriter<'_> {
             for inst in run {
                 match inst.phi(&self.program.values).filter(|phi| phi.bank() == Some(self.bank)) {
                     Some(phi) => {
-                        for index in 0..phi.size {
-                            let (phi, source) = (phi.value + u32::from(index), inst.first_source().dword(index));
+                        for index in 0..phi.size() {
+                            let (phi, source) = (phi.value() + u32::from(index), inst.first_source().dword(index));
                             self.add_input(inst, phi, source, [&mut copies, &mut stores, &mut kept]);
                         }
                     }
@@ -223,13 +223,11 @@ impl Rewriter<'_> {
             }
         }
         let mut renamed: SmallVec<[Inst; 1]> = step.into();
-        for source in
-            renamed.iter_mut().flat_map(|inst| &mut inst.sources).filter(|it| it.kind == Kind::value(self.bank))
-        {
+        for source in renamed.iter_mut().flat_map(|inst| &mut inst.sources).filter(|it| it.is(Kind::value(self.bank))) {
             let members = self.members(*source);
             let names: Members = members.iter().filter_map(|&value| self.states[value as usize].name).collect();
             if names != members {
-                source.value = self.program.values.list(self.bank, &names).value;
+                *source = source.with_value(self.program.values.list(self.bank, &names).value());
             }
         }
         for &value in &sources {
@@ -239,7 +237,7 @@ impl Rewriter<'_> {
         let results: Members = step.iter().flat_map(|inst| inst.defs).flat_map(|def| self.members(def)).collect();
         let is_beside_operands = step
             .iter()
-            .any(|it| it.has(Flags::EARLY_CLOBBER) || it.defs.iter().any(|def| def.is_value() && def.size > 1))
+            .any(|it| it.has(Flags::EARLY_CLOBBER) || it.defs.iter().any(|def| def.is_value() && def.size() > 1))
             && !step.iter().any(|inst| inst.has(Flags::TIED));
         let keeps_operands = is_beside_operands || step.iter().any(|inst| inst.has(Flags::IN_PLACE));
         if !keeps_operands {
@@ -311,7 +309,7 @@ impl Rewriter<'_> {
         let slot = Detail::Slot(self.states[value as usize].slot.unwrap_or_default());
         let inst = self.plan.constants.get(&value).copied().unwrap_or(Inst::bare(RELOAD).detail(slot));
         self.program.insts.push(Inst { defs: [name, Operand::NONE], ..inst }.at(self.place));
-        self.states[value as usize].name = Some(name.value);
+        self.states[value as usize].name = Some(name.value());
         self.resident.push(value);
     }
 }

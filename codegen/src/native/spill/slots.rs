@@ -21,7 +21,7 @@ pub fn assign(program: &mut Program, bank: Bank, slot_count: u32) -> Result<()> 
         Bank::Scalar if count > MAX_VGPRS_FOR_SCALARS * Builder::WAVE_SIZE => {
             return Err(Error::limit("too many uniform values are live at once"));
         }
-        Bank::Scalar => program.reserve(Bank::Vector, count.div_ceil(Builder::WAVE_SIZE) as u8).value,
+        Bank::Scalar => program.reserve(Bank::Vector, count.div_ceil(Builder::WAVE_SIZE) as u8).value(),
         Bank::Vector => program.reserve_scratch(Bytes(4) * count, Bytes(4))?.0,
     };
     for inst in std::mem::take(&mut program.insts) {

@@ -157,6 +157,7 @@ impl Translator<'_> {
     }
 
     /// The type, count and offset of each run of scalars that one access can take.
+    #[inline]
     fn runs(&self, ty: TypeId) -> SmallVec<[(Type, usize, Bytes); 2]> {
         let info = &self.types[ty];
         let mut runs = SmallVec::new();
@@ -186,8 +187,8 @@ impl Translator<'_> {
                 .collect();
             return (0..columns as usize).for_each(|column| scalars.extend(rows.iter().map(|row| row[column])));
         }
-        for (ty, count, offset) in self.runs(ty) {
-            scalars.extend(self.load_run(address.offset_by(offset), ty, count));
+        for &(ty, count, offset) in &self.runs(ty) {
+            scalars.extend_from_slice(&self.load_run(address.offset_by(offset), ty, count));
         }
     }
 

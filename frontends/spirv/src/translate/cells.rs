@@ -39,7 +39,6 @@ struct Step {
     outer: Option<u32>,
 }
 
-#[derive(Default)]
 pub(super) struct CellTable {
     registers: Vec<Variable>,
     steps: Vec<Step>,
@@ -47,6 +46,12 @@ pub(super) struct CellTable {
 
 /// How many scalars past the pointer an access may land, and the condition under which it does.
 type Candidates = SmallVec<[(u32, Value); 8]>;
+
+impl CellTable {
+    pub fn with_capacity(registers: usize) -> Self {
+        Self { registers: Vec::with_capacity(registers), steps: Vec::new() }
+    }
+}
 
 impl Cells {
     #[must_use]
@@ -98,14 +103,21 @@ impl Translator<'_> {
         }
     }
 
+    #[inline]
     fn steps(&self, cells: Cells) -> SmallVec<[Step; 2]> {
-        let step = |index: Option<u32>| index.map(|index| self.cells.steps[index as usize]);
-        std::iter::successors(step(cells.step), |inner| step(inner.outer)).collect()
+        let (mut steps, mut next) = (SmallVec::new(), cells.step);
+        while let Some(step) = next.map(|index| self.cells.steps[index as usize]) {
+            steps.push(step);
+            next = step.outer;
+        }
+        steps
     }
 
+    #[inline]
     fn candidates(&mut self, cells: Cells, scalars: usize) -> Result<Candidates> {
-        let mut candidates = Candidates::from_slice(&[(0, Value::NONE)]);
-        for Step { index, stride, length, .. } in self.steps(cells) {
+        let mut candidates = Candidates::new();
+        candidates.push((0, Value::NONE));
+        for &Step { index, stride, length, .. } in &self.steps(cells) {
             self.spend(candidates.len() * length as usize * scalars)?;
             for (offset, condition) in std::mem::take(&mut candidates) {
                 for element in 0..length {
@@ -122,7 +134,7 @@ impl Translator<'_> {
     fn varying(&mut self, cells: Cells, port: u32, indexed: bool) -> Result<Option<Varying>> {
         let Some(io) = self.ports.touch(port)? else { return Ok(None) };
         let mut varying = Varying { vertex: cells.vertex, ..Varying::new(io) };
-        for Step { index, stride, length, .. } in if indexed { self.steps(cells) } else { SmallVec::new() } {
+        for &Step { index, stride, length, .. } in &self.steps(if indexed { cells } else { Cells::default() }) {
             self.spend(length as usize)?;
             let next = self.ports.touch(port + stride)?.map(|next| next.slot);
             (2..length).try_for_each(|element| self.ports.touch(port + element * stride).map(drop))?;
@@ -165,7 +177,7 @@ impl Translator<'_> {
         let (count, start) = (self.types[ty].scalars, scalars.len());
         let indexed = cells.step.is_some() && self.takes_index(cells);
         let candidates = self.candidates(if indexed { Cells::default() } else { cells }, count as usize)?;
-        for (offset, condition) in candidates {
+        for &(offset, condition) in &candidates {
             for scalar in 0..count {
                 let value = self.read_cell(cells.offset_by(offset + scalar), indexed, adjust)?;
                 match scalars.get_mut(start + scalar as usize) {
@@ -177,6 +189,7 @@ impl Translator<'_> {
         Ok(())
     }
 
+    #[inline]
     fn read_cell(&mut self, cell: Cells, indexed: bool, adjust: &dyn Fn(&mut Varying)) -> Result<Value> {
         if let Some(register) = cell.register {
             return Ok(self.b.get(self.cells.registers[register as usize]));
@@ -194,7 +207,7 @@ impl Translator<'_> {
             return Ok(());
         }
         let indexed = cells.register.is_none();
-        for (offset, condition) in self.candidates(if indexed { Cells::default() } else { cells }, scalars.len())? {
+        for &(offset, condition) in &self.candidates(if indexed { Cells::default() } else { cells }, scalars.len())? {
             for (scalar, &value) in (0..).zip(scalars) {
                 let (cell, mut value) = (cells.offset_by(offset + scalar), value);
                 if let Some(register) = cell.register {

@@ -46,6 +46,8 @@ use crate::{EntryPoint, Id, Interface, Module};
 /// The most instructions read and scalars moved in one translation. Inlining and arrays let a few words ask for a lot.
 const MAX_WORK: usize = 4 * MAX_INSTRUCTIONS;
 
+const USUAL_PORTS: usize = 48;
+
 /// The value of a specialisation constant. Bits past its type's size are ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Specialization {
@@ -136,7 +138,7 @@ impl<'a> Translator<'a> {
         let words = module.words().len();
         let ids = words.min(module.id_bound as usize);
         Ok(Self {
-            b: Builder::with_capacity(state.shader_mode(entry.stage).into(), ids.min(1 << 12) * 3 / 2),
+            b: Builder::with_capacity(state.shader_mode(entry.stage).into(), ids.min(1 << 12) * 2),
             module,
             entry,
             specializations: specializations.iter().map(|given| (given.id, given.bits)).collect(),
@@ -144,13 +146,13 @@ impl<'a> Translator<'a> {
             state,
             placements,
             modes,
-            types: Types::default(),
+            types: Types::with_capacity(module.declarations.len()),
             definitions: vec![Definition::None; ids],
-            scalars: Vec::with_capacity(2 * ids),
-            pointers: Vec::with_capacity(ids / 4),
-            globals: Vec::new(),
-            cells: CellTable::default(),
-            ports: PortTable::default(),
+            scalars: Vec::with_capacity(4 * ids),
+            pointers: Vec::with_capacity(ids / 2),
+            globals: Vec::with_capacity(module.declarations.len() / 4),
+            cells: CellTable::with_capacity(ids),
+            ports: PortTable::with_capacity(USUAL_PORTS),
             asks_for_samples: false,
             image_access: Default::default(),
             call_stack: Vec::new(),
@@ -200,6 +202,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Accounts for work before it is done.
+    #[inline]
     fn spend(&mut self, work: usize) -> Result<()> {
         self.work = self.work.saturating_add(work);
         if self.work > MAX_WORK || self.b.size() > MAX_INSTRUCTIONS { Err(too_large()) } else { Ok(()) }

@@ -42,7 +42,12 @@ pub(super) struct PortTable {
 }
 
 impl PortTable {
+    pub fn with_capacity(ports: usize) -> Self {
+        Self { ports: Vec::with_capacity(ports), ..Self::default() }
+    }
+
     /// Marks a port as used, and gives its slot.
+    #[inline]
     pub fn touch(&mut self, port: u32) -> Result<Option<Io>> {
         let port = &mut self.ports[port as usize];
         port.used = true;
@@ -72,7 +77,11 @@ impl PortTable {
             let (location, component) = (u32::from(slot) / 4, u32::from(slot) % 4);
             Some(InterfaceScalar { location, component, ty: stored_as(port.ty), signed, per_patch, used })
         };
-        let side = |outputs| self.ports.iter().filter(|port| port.is_output == outputs).filter_map(scalar).collect();
+        let side = |outputs| {
+            let mut scalars = Vec::with_capacity(self.ports.len());
+            scalars.extend(self.ports.iter().filter(|port| port.is_output == outputs).filter_map(scalar));
+            scalars
+        };
         (side(false), side(true))
     }
 }

@@ -96,7 +96,6 @@ pub(super) struct TypeInfo {
     pub walk_cost: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Types {
     types: Vec<TypeInfo>,
     members: Vec<Member>,
@@ -173,6 +172,10 @@ impl TypeInfo {
 }
 
 impl Types {
+    pub fn with_capacity(types: usize) -> Self {
+        Self { types: Vec::with_capacity(types), members: Vec::with_capacity(types) }
+    }
+
     fn add(&mut self, info: TypeInfo) -> Result<TypeId> {
         if info.nesting > MAX_NESTING {
             return Err(Error::limit(format_args!("types are nested more than {MAX_NESTING} deep")));
@@ -285,6 +288,11 @@ impl Types {
         match info.kind {
             _ if info.scalars == 0 => {}
             Kind::Scalar => visit(info.scalar, offset),
+            Kind::Sequence(Sequence { shape: Shape::Vector, element, length, .. }) => {
+                for index in 0..length {
+                    visit(info.scalar, offset + self[element].size * index);
+                }
+            }
             Kind::Sequence(Sequence { element, length, .. }) => {
                 let stride = self[element].natural_stride();
                 (0..length).for_each(|index| self.for_each_scalar(element, offset + stride * index, visit));

@@ -7,7 +7,7 @@ use lgc::{Bytes, Error, Result};
 use smallvec::SmallVec;
 
 use super::Translator;
-use super::types::TypeId;
+use super::types::{TypeId, TypeInfo};
 use crate::Id;
 use crate::binary::Instruction;
 
@@ -67,6 +67,7 @@ impl Class {
 }
 
 impl Translator<'_> {
+    #[inline]
     pub(super) fn definition(&self, id: Id) -> Definition {
         self.definitions.get(id as usize).copied().unwrap_or(Definition::None)
     }
@@ -102,6 +103,7 @@ impl Translator<'_> {
         Error::invalid(format_args!("wrong type: %{id} is {found}, but must be {wanted}"))
     }
 
+    #[inline]
     pub(super) fn type_named(&self, id: Id) -> Result<TypeId> {
         match self.definition(id) {
             Definition::Type(ty) => Ok(ty),
@@ -109,6 +111,7 @@ impl Translator<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn result_type(&self, inst: Instruction<'_>) -> Result<TypeId> {
         self.type_named(inst.word(0)?)
     }
@@ -161,18 +164,24 @@ impl Translator<'_> {
     }
 
     /// Accounts for handling each scalar of a type.
+    #[inline]
     pub(super) fn spend_on(&mut self, ty: TypeId) -> Result<()> {
-        if self.types[ty].scalars > MAX_VALUE_SCALARS {
-            let ty = self.types.describe(ty);
-            return Err(Error::limit(format_args!("a value of {ty} is past the limit of {MAX_VALUE_SCALARS} scalars")));
-        }
-        self.spend(self.types[ty].walk_cost as usize)
+        let TypeInfo { scalars, walk_cost, .. } = self.types[ty];
+        if scalars > MAX_VALUE_SCALARS { Err(self.too_many_scalars(ty)) } else { self.spend(walk_cost as usize) }
     }
 
+    #[cold]
+    fn too_many_scalars(&self, ty: TypeId) -> Error {
+        let ty = self.types.describe(ty);
+        Error::limit(format_args!("a value of {ty} is past the limit of {MAX_VALUE_SCALARS} scalars"))
+    }
+
+    #[inline]
     pub(super) fn range(&self, operand: Operand) -> Range<usize> {
         operand.first as usize..operand.first as usize + self.types[operand.ty].scalars as usize
     }
 
+    #[inline]
     pub(super) fn scalars_of(&self, operand: Operand) -> Scalars {
         Scalars::from_slice(&self.scalars[self.range(operand)])
     }
@@ -184,6 +193,7 @@ impl Translator<'_> {
         Ok(self.scalars_of(operand))
     }
 
+    #[inline]
     pub(super) fn operand_of_type(&mut self, id: Id, ty: TypeId) -> Result<Operand> {
         let operand = self.operand(id)?;
         if operand.ty != ty {
@@ -198,10 +208,17 @@ impl Translator<'_> {
     /// The scalars of a number or a vector.
     #[inline]
     pub(super) fn vector(&mut self, id: Id, class: Class) -> Result<Scalars> {
+        let operand = self.vector_operand(id, class)?;
+        Ok(self.scalars_of(operand))
+    }
+
+    /// The same, where they lie.
+    #[inline]
+    pub(super) fn vector_operand(&mut self, id: Id, class: Class) -> Result<Operand> {
         let operand = self.operand(id)?;
         let info = &self.types[operand.ty];
         if info.is_scalar_or_vector() && class.admits(info.scalar) {
-            Ok(self.scalars_of(operand))
+            Ok(operand)
         } else {
             Err(self.is_not(id, format_args!("a scalar or vector of {}", class.describe())))
         }
@@ -209,8 +226,8 @@ impl Translator<'_> {
 
     /// The same with a given length.
     pub(super) fn vector_of<const N: usize>(&mut self, id: Id, class: Class) -> Result<[Value; N]> {
-        let scalars = self.vector(id, class)?;
-        scalars.as_slice().try_into().map_err(|_| self.is_not(id, format_args!("{N} scalars long")))
+        let operand = self.vector_operand(id, class)?;
+        self.scalars[self.range(operand)].try_into().map_err(|_| self.is_not(id, format_args!("{N} scalars long")))
     }
 
     pub(super) fn scalar(&mut self, id: Id, class: Class) -> Result<Value> {
@@ -235,6 +252,7 @@ impl Translator<'_> {
     }
 
     /// Whether scalars are as many as a type has, and of the right types.
+    #[inline]
     fn fits(&self, ty: TypeId, scalars: &[Value]) -> bool {
         let info = &self.types[ty];
         if scalars.len() != info.scalars as usize {
@@ -243,6 +261,10 @@ impl Translator<'_> {
         if info.scalar != Type::Void {
             return scalars.iter().all(|&scalar| self.b.ty(scalar) == info.scalar);
         }
+        self.fits_mixed(ty, scalars)
+    }
+
+    fn fits_mixed(&self, ty: TypeId, scalars: &[Value]) -> bool {
         let (mut rest, mut fits) = (scalars.iter(), true);
         self.types.for_each_scalar(ty, Bytes(0), &mut |ty, _| {
             fits &= rest.next().is_some_and(|&scalar| self.b.ty(scalar) == ty);
@@ -251,6 +273,7 @@ impl Translator<'_> {
     }
 
     /// Makes an operand of scalars, after checking that they fit its type.
+    #[inline]
     pub(super) fn keep(&mut self, ty: TypeId, scalars: &[Value]) -> Result<Operand> {
         self.spend_on(ty)?;
         if !self.fits(ty, scalars) {

@@ -5,7 +5,7 @@
 
 use super::{Builder, Variable};
 use crate::ir::finish::{Assignment, Choice, DraftBlock, PhiInput};
-use crate::ir::{Block, FloatFlags, LoopHint, Op, Terminator, Type, Value};
+use crate::ir::{Block, LoopHint, Op, Terminator, Type, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct OpenBlock {
@@ -37,6 +37,7 @@ fn ancestor_at(open: &[OpenBlock], mut block: Block, depth: u32) -> Block {
     block
 }
 
+#[inline]
 pub(super) fn dominates(open: &[OpenBlock], above: Block, below: Block) -> bool {
     above == below || above == Block::ENTRY || ancestor_at(open, below, open[above.index()].depth) == above
 }
@@ -74,6 +75,7 @@ impl Builder {
     }
 
     /// Whether the entry may lead here. What is built in a block that it cannot is dropped.
+    #[inline]
     pub fn is_reachable(&self) -> bool {
         self.open[self.current.index()].reachable
     }
@@ -210,7 +212,7 @@ impl Builder {
 
     /// A phi in the current block whose inputs are added later.
     pub fn open_phi(&mut self, ty: Type) -> Value {
-        self.draft.append(Op::Phi, ty, 1, FloatFlags::empty(), self.current, &[])
+        self.draft.append_bare(Op::Phi, ty, self.current)
     }
 
     pub fn add_phi_input(&mut self, phi: Value, predecessor: Block, value: Value) {
@@ -218,12 +220,14 @@ impl Builder {
     }
 
     /// It is undefined until it is assigned. Declaring many is cheap.
+    #[inline]
     pub fn variable(&mut self, ty: Type) -> Variable {
         let (value, likely) = (Value::NONE, Value::NONE);
         self.variables.push(VariableState { ty, value, block: Block::ENTRY, epoch: 0, assigned_in: None, likely });
         Variable(self.variables.len() as u32 - 1)
     }
 
+    #[inline]
     pub fn set(&mut self, variable: Variable, value: Value) {
         let likely = self.likely_value(value);
         let state = &mut self.variables[variable.0 as usize];
@@ -233,13 +237,14 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub fn get(&mut self, variable: Variable) -> Value {
         let VariableState { ty, value, block, epoch, .. } = self.variables[variable.0 as usize];
         // With no edge pending, every path from that block to here has been built, and none of them assigned it.
         if epoch == self.epoch && dominates(&self.open, block, self.current) {
             return value.present().unwrap_or_else(|| self.undef(ty));
         }
-        let value = self.draft.append(Op::Incoming(variable), ty, 1, FloatFlags::empty(), self.current, &[]);
+        let value = self.draft.append_bare(Op::Incoming(variable), ty, self.current);
         self.draft.incoming.push((variable, value));
         let state = &mut self.variables[variable.0 as usize];
         (state.value, state.block, state.epoch) = (value, self.current, self.epoch);
@@ -247,6 +252,7 @@ impl Builder {
     }
 
     /// What a variable's value will turn out to be if no other assignment reaches it. Any other value is itself.
+    #[inline]
     pub(crate) fn likely_value(&self, value: Value) -> Value {
         match self.op(value) {
             Op::Incoming(variable) => self.variables[variable.0 as usize].likely.present().unwrap_or(value),
@@ -264,7 +270,7 @@ impl Builder {
         let mut stand_ins = Vec::new();
         for &value in otherwise {
             let (ty, variable) = (self.ty(value), self.variable(self.ty(value)));
-            stand_ins.push(self.draft.append(Op::Incoming(variable), ty, 1, FloatFlags::empty(), self.current, &[]));
+            stand_ins.push(self.draft.append_bare(Op::Incoming(variable), ty, self.current));
         }
         self.draft.choices.push(Choice {
             compared: compared.map(Vec::from),

@@ -71,6 +71,7 @@ impl Builder {
         self.push(Op::Unary(op), op.result(self.ty(x)), &[x])
     }
 
+    #[inline]
     pub fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
         self.push(Op::Binary(op), op.result(self.ty(x)), &[x, y])
     }
@@ -122,10 +123,12 @@ impl Builder {
     }
 
     /// A value that has the type already is returned as it is.
+    #[inline]
     pub fn convert(&mut self, convert: Convert, x: Value, ty: Type) -> Value {
         if self.ty(x) == ty { x } else { self.push(Op::Convert(convert), ty, &[x]) }
     }
 
+    #[inline]
     pub fn bitcast(&mut self, x: Value, ty: Type) -> Value {
         self.convert(Convert::Bitcast, x, ty)
     }
@@ -174,7 +177,11 @@ impl Builder {
     /// Reinterprets the bits of some scalars, lowest first, as scalars of type `ty`. A last incomplete one is padded.
     pub fn reinterpret(&mut self, values: &[Value], ty: Type) -> SmallVec<[Value; 8]> {
         if values.iter().all(|&value| self.ty(value).bits() == ty.bits()) {
-            return values.iter().map(|&value| self.bitcast(value, ty)).collect();
+            let mut scalars = SmallVec::from_slice(values);
+            for scalar in &mut scalars {
+                *scalar = self.bitcast(*scalar, ty);
+            }
+            return scalars;
         }
         let mut parts: SmallVec<[Value; 8]> = values.iter().map(|&value| self.bits_of(value)).collect();
         while let Some(part) = parts.first().map(|&part| self.ty(part)).filter(|part| part.is_int() && ty.bits() >= 8) {
@@ -196,6 +203,7 @@ impl Builder {
         self.push_wide(Op::Vector, self.ty(first), components.len(), components)
     }
 
+    #[inline]
     pub fn extract(&mut self, wide: Value, component: usize) -> Value {
         self.push(Op::Extract(component.min(u8::MAX.into()) as u8), self.ty(wide), &[wide])
     }
@@ -206,7 +214,13 @@ impl Builder {
             _ if !wide.is_some() => SmallVec::new(),
             (Op::Vector, _) => SmallVec::from_slice(self.operands(wide)),
             (_, 1) => SmallVec::from_slice(&[wide]),
-            (_, width) => (0..width).map(|component| self.extract(wide, component)).collect(),
+            (_, width) => {
+                let mut scalars = SmallVec::from_elem(wide, width);
+                for (component, scalar) in scalars.iter_mut().enumerate() {
+                    *scalar = self.extract(wide, component);
+                }
+                scalars
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use smallvec::SmallVec;
 
 use super::Builder;
-use crate::ir::{Block, DataId, Function, Inst, Op, PrivateSlot, Terminator, Value};
+use crate::ir::{Block, DataId, Function, Graph, Inst, Op, PrivateSlot, Terminator, Value};
 
 struct Copy<'a> {
     old: &'a Function,
@@ -47,7 +47,6 @@ impl Builder {
         let dominators = has_loops.then(|| old.cfg().dominators());
         let after = (old.blocks().len() > 1).then(|| self.new_block());
         let (outer_flags, outer_place) = (self.float_flags, self.place());
-        let mut operands = SmallVec::<[Value; 16]>::new();
         for block in old.blocks() {
             let mut later = old.predecessors(block).iter().filter(|&&predecessor| predecessor >= block).peekable();
             let is_open = later.peek().is_some();
@@ -66,12 +65,12 @@ impl Builder {
                 } else if inst.is_phi() {
                     self.in_place_of(inst.place, |b| Ok::<_, E>(b.copy_phi(&mut copy, value, is_open)))?
                 } else {
-                    operands.clear();
-                    operands.extend(old.operands(value).iter().map(|operand| copy.values[operand.index()]));
                     self.float_flags = inst.flags;
-                    self.in_place_of(inst.place, |b| {
-                        let replacement = replace(b, value, &operands)?;
-                        Ok(replacement.unwrap_or_else(|| b.push_wide(inst.op, inst.ty, inst.width.into(), &operands)))
+                    old.with_mapped_operands(inst, &copy.values, |operands| {
+                        self.in_place_of(inst.place, |b| match replace(b, value, operands)? {
+                            Some(replacement) => Ok(replacement),
+                            None => Ok(b.push_wide(inst.op, inst.ty, inst.width.into(), operands)),
+                        })
                     })?
                 };
             }
@@ -95,6 +94,7 @@ impl Builder {
     }
 
     /// Adds an instruction like `inst`, with other operands. Its place holds from now on.
+    #[inline]
     pub fn copy_inst(&mut self, inst: &Inst, operands: &[Value]) -> Value {
         let push = |b: &mut Self| Ok::<_, Infallible>(b.push_wide(inst.op, inst.ty, inst.width.into(), operands));
         let Ok(value) = self.in_place_of(inst.place, push);
@@ -112,6 +112,7 @@ impl Builder {
                     self.push(Op::PrivateBase(PrivateSlot { id: first_slot + id, size }), old.ty(value), &[])
                 }
                 Op::DataBase(DataId(id)) => self.data(old.data()[id as usize].clone()),
+                Op::Const(bits) => self.constant(old.ty(value), bits),
                 op => self.push(op, old.ty(value), &[]),
             };
         }
@@ -136,6 +137,21 @@ impl Copy<'_> {
 }
 
 impl Function {
+    /// Gives `work` what a table has for each operand of one of its instructions. The table's entry for [`Value::NONE`]
+    /// must be that again.
+    #[inline]
+    pub fn with_mapped_operands<T>(&self, inst: &Inst, table: &[Value], work: impl FnOnce(&[Value]) -> T) -> T {
+        let inline = inst.operands.mapped(table);
+        let long: SmallVec<[Value; 16]>;
+        work(match inline.as_inline() {
+            Some(operands) => operands,
+            None => {
+                long = self.operands_of(inst).iter().map(|operand| table[operand.index()]).collect();
+                &long
+            }
+        })
+    }
+
     /// A new function in which `replace` has had its say about each instruction, as in [`Builder::inline`].
     pub fn rewrite<E>(
         &self,
@@ -149,10 +165,13 @@ impl Function {
     /// A new function with each value in the block that `homes` has for it. Equal values that meet become one.
     #[must_use]
     pub fn with_values_in(&self, homes: &[Block]) -> Self {
-        let mut order: Vec<Value> = self.blocks().flat_map(|block| self.values(block)).collect();
-        order.sort_by_key(|&value| (homes[value.index()], !self.inst(value).is_phi()));
-        let start = |block: u32| order.partition_point(|value| homes[value.index()].0 < block);
-        let values_of = |block: Block| order[start(block.0)..start(block.0 + 1)].iter().copied();
+        // A graph sorts its edges by their sources, and otherwise keeps their order. Phis do not move, and stay first.
+        let in_blocks = self.insts().skip(self.blocks[0].values.start as usize);
+        let group = |value: Value, inst: &Inst| Block(2 * homes[value.index()].0 + u32::from(!inst.is_phi()));
+        let groups: Vec<_> = in_blocks.map(|(value, inst)| (group(value, inst), Block(value.0))).collect();
+        let order = Graph::of_edges(2 * self.blocks.len(), &groups);
+        let members = |group: u32| order.edges(Block(group)).iter().map(|member| Value(member.0));
+        let values_of = |block: Block| members(2 * block.0).chain(members(2 * block.0 + 1));
         let mut builder = Builder::with_capacity(self.float_controls(), self.value_count());
         let Ok(()) = builder.inline_in_order::<Infallible, _>(self, values_of, |_, _, _| Ok(None));
         builder.finish()

@@ -4,26 +4,35 @@ mod control;
 mod emit;
 mod evaluate;
 mod inline;
+mod reuse;
 mod simplify;
 mod varying;
 mod wave;
 
-use std::hash::{Hash, Hasher};
+use std::cell::Cell;
 use std::sync::Arc;
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 pub use varying::Varying;
 
 use self::control::{OpenBlock, VariableState};
+use self::reuse::Reusable;
 use super::finish::Draft;
 use super::{
-    Binary, Block, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, Place, PrivateSlot, Type, Value,
+    Binary, Block, Convert, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, Place, PrivateSlot, Type,
+    Value,
 };
 use crate::Bytes;
 use crate::math::Products;
+
+/// A thread keeps the memory of a builder that has held at most this many instructions.
+const MAX_SPARE_INSTRUCTIONS: usize = 1 << 15;
+
+thread_local! {
+    /// The last builder that this thread has finished. The next one takes over its memory.
+    static SPARE: Cell<Option<Builder>> = const { Cell::new(None) };
+}
 
 /// A scalar that may be assigned many times. The builder turns it into SSA values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,8 +53,7 @@ pub struct Builder {
     assigned: Vec<Variable>,
     /// Counts the blocks that were entered before all of their predecessors were known.
     epoch: u32,
-    /// The latest of each set of equal pure instructions, with its hash.
-    reusable: HashTable<(Value, u32)>,
+    reusable: Reusable,
     private_slots: u32,
     data_ids: FxHashMap<Arc<[u8]>, DataId>,
     pub(crate) products: Products,
@@ -58,30 +66,66 @@ impl Builder {
 
     /// Makes room for about this many instructions.
     pub fn with_capacity(float_controls: FloatControls, instructions: usize) -> Self {
-        let mut builder = Self {
-            float_flags: FloatFlags::empty(),
-            draft: Draft::new(float_controls, instructions),
-            current: Block::ENTRY,
-            open: Vec::new(),
-            variables: Vec::new(),
-            assigned: Vec::new(),
-            epoch: 0,
-            reusable: HashTable::with_capacity(instructions),
-            private_slots: 0,
-            data_ids: FxHashMap::default(),
-            products: Products::default(),
-        };
+        let mut builder = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_else(Self::unallocated);
+        builder.reset(float_controls, instructions);
         builder.undef(Type::Void);
         builder.start_entry_block();
         builder
     }
 
+    fn unallocated() -> Self {
+        Self {
+            float_flags: FloatFlags::empty(),
+            draft: Draft::default(),
+            current: Block::ENTRY,
+            open: Vec::new(),
+            variables: Vec::new(),
+            assigned: Vec::new(),
+            epoch: 0,
+            reusable: Reusable::default(),
+            private_slots: 0,
+            data_ids: FxHashMap::default(),
+            products: Products::default(),
+        }
+    }
+
+    fn reset(&mut self, float_controls: FloatControls, instructions: usize) {
+        let Self {
+            float_flags,
+            draft,
+            current,
+            open,
+            variables,
+            assigned,
+            epoch,
+            reusable,
+            private_slots,
+            data_ids,
+            products,
+        } = self;
+        (*float_flags, *current, *epoch, *private_slots) = (FloatFlags::empty(), Block::ENTRY, 0, 0);
+        draft.reset(float_controls, instructions);
+        reusable.reset(instructions);
+        open.clear();
+        variables.clear();
+        assigned.clear();
+        data_ids.clear();
+        products.clear();
+    }
+
     /// Returns from the current block if it is still open, resolves variables, and removes all that is dead.
     pub fn finish(mut self) -> Function {
         self.ret();
-        self.draft.finish()
+        let function = self.draft.finish();
+        if self.size() + self.variables.len() <= MAX_SPARE_INSTRUCTIONS {
+            self.data_ids.clear();
+            // It fails only while the thread ends.
+            _ = SPARE.try_with(|spare| spare.set(Some(self)));
+        }
+        function
     }
 
+    #[inline]
     pub fn float_controls(&self) -> FloatControls {
         self.draft.float_controls
     }
@@ -92,11 +136,13 @@ impl Builder {
     }
 
     /// Where the instructions that are added now come from.
+    #[inline]
     pub fn place(&self) -> Place {
         self.draft.place
     }
 
     /// It holds for each instruction from now on.
+    #[inline]
     pub fn set_place(&mut self, place: Place) {
         self.draft.place = place.as_step();
     }
@@ -117,39 +163,46 @@ impl Builder {
         self.set_place(place);
         let first_new = self.next_value();
         let value = build(self)?;
-        if place.is_result() && value >= first_new && self.op(value).effect() != Effect::Floating {
+        if place.is_result() && value >= first_new && self.inst(value).effect() != Effect::Floating {
             self.move_to_place(value, place);
         }
         Ok(value)
     }
 
     /// Instructions and blocks so far, to check against [`MAX_INSTRUCTIONS`](super::MAX_INSTRUCTIONS).
+    #[inline]
     pub fn size(&self) -> usize {
         self.draft.insts.len() + self.open.len()
     }
 
+    #[inline]
     pub fn inst(&self, value: Value) -> &Inst {
         &self.draft.insts[value.index()]
     }
 
+    #[inline]
     pub fn op(&self, value: Value) -> Op {
         self.inst(value).op
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.inst(value).ty
     }
 
+    #[inline]
     pub fn width(&self, value: Value) -> usize {
         self.inst(value).width.into()
     }
 
     /// A phi has none until the function is finished.
+    #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
-        &self.draft.operands[self.inst(value).operand_range()]
+        self.draft.operands(self.inst(value))
     }
 
     /// A constant's bits, zero-extended.
+    #[inline]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
     }
@@ -159,11 +212,13 @@ impl Builder {
         self.as_constant(value).filter(|_| ty.is_float()).map(|bits| ty.decode_float(bits))
     }
 
+    #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
         self.op(value) == Op::Undef
     }
 
     /// Adds any scalar operation. The named methods are easier where there is one.
+    #[inline]
     pub fn push(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.push_wide(op, ty, 1, operands)
     }
@@ -174,23 +229,50 @@ impl Builder {
     }
 
     /// Adds an operation whose result has `width` components.
+    #[inline]
     pub fn push_wide(&mut self, op: Op, ty: Type, width: usize, operands: &[Value]) -> Value {
-        let width = width.min(u8::MAX.into()) as u8;
+        // Most instructions are one of these. Each has a copy of the general code, of which little is then left.
+        match (op, width, operands) {
+            (Op::Binary(op), 1, &[x, y]) => self.add_binary(op, ty, x, y),
+            (Op::Extract(component), 1, &[wide]) => self.add_extract(component, ty, wide),
+            (Op::Convert(convert), 1, &[x]) => self.add_convert(convert, ty, x),
+            _ => self.add_any(op, ty, width.min(u8::MAX.into()) as u8, operands),
+        }
+    }
+
+    fn add_binary(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Value {
+        self.add(Op::Binary(op), ty, 1, &[x, y])
+    }
+
+    fn add_extract(&mut self, component: u8, ty: Type, wide: Value) -> Value {
+        self.add(Op::Extract(component), ty, 1, &[wide])
+    }
+
+    fn add_convert(&mut self, convert: Convert, ty: Type, x: Value) -> Value {
+        self.add(Op::Convert(convert), ty, 1, &[x])
+    }
+
+    fn add_any(&mut self, op: Op, ty: Type, width: u8, operands: &[Value]) -> Value {
+        self.add(op, ty, width, operands)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, op: Op, ty: Type, width: u8, operands: &[Value]) -> Value {
         if let Some(direct) = self.with_constant_index(op, ty, operands) {
             return direct;
         }
-        match op.effect() {
-            Effect::Floating => self.floating(op, ty),
-            Effect::Pure => self.simplify(op, ty, width, operands).unwrap_or_else(|| {
-                let flags = self.flags_for(op, ty);
-                self.reuse_or_append(op, Effect::Pure, ty, width, flags, operands)
-            }),
-            Effect::Reads if matches!(op, Op::Dpp(_) | Op::Permute | Op::WholeQuad) => {
-                self.reuse_or_append(op, Effect::Reads, ty, width, FloatFlags::empty(), operands)
+        let inst = Inst { width, flags: self.flags_for(op, ty), block: self.current, ..Inst::new(op, ty) };
+        let simpler = match inst.effect() {
+            Effect::Floating => return self.floating(op, ty),
+            Effect::Pure => self.simplify(op, ty, width, operands),
+            Effect::Reads | Effect::Writes => self.simplify_impure(op, operands),
+        };
+        match simpler {
+            Some(simpler) => simpler,
+            None if inst.effect() == Effect::Pure || matches!(op, Op::Dpp(_) | Op::Permute | Op::WholeQuad) => {
+                self.reuse_or_append(inst, operands)
             }
-            Effect::Reads | Effect::Writes => self
-                .simplify_impure(op, operands)
-                .unwrap_or_else(|| self.draft.append(op, ty, width, self.flags_for(op, ty), self.current, operands)),
+            None => self.draft.append(inst, operands),
         }
     }
 
@@ -203,7 +285,7 @@ impl Builder {
         {
             return simpler;
         }
-        self.draft.append(op, ty, 1, self.flags_for(op, ty), self.current, &operands)
+        self.draft.append(Inst { flags: self.flags_for(op, ty), block: self.current, ..Inst::new(op, ty) }, &operands)
     }
 
     /// All values so far are below it.
@@ -211,6 +293,7 @@ impl Builder {
         Value(self.draft.insts.len() as u32)
     }
 
+    #[inline]
     fn flags_for(&self, op: Op, ty: Type) -> FloatFlags {
         let applies = match op {
             Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Derivative { .. } => ty.is_float(),
@@ -220,45 +303,29 @@ impl Builder {
         if applies { self.float_flags } else { FloatFlags::empty() }
     }
 
+    #[inline(always)]
     fn floating(&mut self, op: Op, ty: Type) -> Value {
-        self.reuse_or_append(op, Effect::Floating, ty, 1, FloatFlags::empty(), &[])
+        self.reuse_or_append(Inst::new(op, ty), &[])
     }
 
-    fn reuse_or_append(
-        &mut self,
-        op: Op,
-        effect: Effect,
-        ty: Type,
-        width: u8,
-        flags: FloatFlags,
-        operands: &[Value],
-    ) -> Value {
-        let hash = hash(op, ty, operands);
-        // The table reads both ends of a hash.
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let draft = &mut self.draft;
-        let is_equal = |&(value, other_hash): &(Value, u32)| {
-            other_hash == hash && {
-                let inst = &draft.insts[value.index()];
-                (inst.op, inst.ty, inst.width, inst.flags) == (op, ty, width, flags)
-                    && draft.operands[inst.operand_range()] == *operands
-            }
+    #[inline(always)]
+    fn reuse_or_append(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let is_equal = |value: Value| {
+            let other = self.inst(value);
+            (other.op, other.ty, other.width, other.flags) == (inst.op, inst.ty, inst.width, inst.flags)
+                && self.draft.operands(other).iter().eq(operands)
         };
-        let entry = self.reusable.entry(spread(hash), is_equal, |&(_, hash)| spread(hash));
-        if let Entry::Occupied(found) = &entry {
-            let (value, _) = *found.get();
-            let home = draft.insts[value.index()].block;
+        let found = self.reusable.find(reuse::hash(inst.op, inst.ty, operands), is_equal);
+        if let Some(value) = found.equal {
+            let home = self.inst(value).block;
             // What reads other lanes depends on which are active, and so on its block.
-            if home == self.current || (effect <= Effect::Pure && control::dominates(&self.open, home, self.current)) {
+            if home == inst.block || (inst.effect() <= Effect::Pure && control::dominates(&self.open, home, inst.block))
+            {
                 return value;
             }
         }
-        let block = if effect == Effect::Floating { Block::ENTRY } else { self.current };
-        let value = draft.append(op, ty, width, flags, block, operands);
-        if effect == Effect::Floating {
-            draft.insts[value.index()].place = Place::NONE;
-        }
-        entry.insert((value, hash));
+        let value = self.draft.append(inst, operands);
+        self.reusable.insert(found, value);
         value
     }
 
@@ -278,23 +345,4 @@ impl Builder {
         }
         self.push(Op::DataBase(id), Type::I64, &[])
     }
-}
-
-fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
-    let mut hasher = FxHasher::default();
-    // Most instructions are one of these, and the derived hash is a call and a large jump table.
-    match op {
-        Op::Const(bits) => hasher.write_u64(bits),
-        Op::Binary(op) => hasher.write_u8(op as u8),
-        Op::Extract(component) => hasher.write_u8(!component),
-        _ => op.hash(&mut hasher),
-    }
-    ty.hash(&mut hasher);
-    match *operands {
-        [] => {}
-        [x] => x.hash(&mut hasher),
-        [x, y] => hasher.write_u64(u64::from(x.0) << 32 | u64::from(y.0)),
-        _ => operands.hash(&mut hasher),
-    }
-    hasher.finish() as u32
 }

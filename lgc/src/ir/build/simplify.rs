@@ -11,6 +11,7 @@ use crate::ir::{Binary, Compare, Convert, DataId, Denormals, Effect, FloatFlags,
 
 impl Builder {
     /// A simpler value that equals a pure operation.
+    #[inline(always)]
     pub(super) fn simplify(&mut self, op: Op, ty: Type, width: u8, operands: &[Value]) -> Option<Value> {
         if let Some(bits) = self.evaluate(op, ty, operands) {
             return Some(self.constant(ty, bits));
@@ -49,8 +50,8 @@ impl Builder {
             Op::Kill | Op::Demote if self.as_constant(first) == Some(0) => Some(Value::NONE),
             Op::Ballot if self.as_constant(first) == Some(0) => Some(self.constant(Type::I64, 0)),
             Op::ReadFirstLane | Op::ReadLane => {
-                let source = self.op(first);
-                let is_uniform = source.effect() == Effect::Floating && !matches!(source, Op::Vgpr(_));
+                let source = self.inst(first);
+                let is_uniform = source.effect() == Effect::Floating && !matches!(source.op, Op::Vgpr(_));
                 is_uniform.then_some(first)
             }
             Op::Store(_) if self.is_undef(*operands.get(2)?) => Some(Value::NONE),
@@ -58,6 +59,7 @@ impl Builder {
         }
     }
 
+    #[inline(always)]
     fn evaluate(&self, op: Op, ty: Type, operands: &[Value]) -> Option<u64> {
         let mut bits = [0; 3];
         for (bits, &operand) in bits.iter_mut().zip(operands) {
@@ -67,6 +69,7 @@ impl Builder {
     }
 
     /// A sum or a product flushes its own operands.
+    #[inline]
     fn without_flushed_operands(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         if !matches!(op, Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Ternary(Ternary::Fma))
             || self.float_flags.contains(FloatFlags::NO_SIGNED_ZERO)
@@ -74,6 +77,10 @@ impl Builder {
         {
             return None;
         }
+        self.with_unflushed_operands(op, ty, operands)
+    }
+
+    fn with_unflushed_operands(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let unflushed = |&operand: &Value| self.operand_of(operand, Op::Unary(Unary::Canonicalize)).unwrap_or(operand);
         let plain: SmallVec<[Value; 3]> = operands.iter().map(unflushed).collect();
         (plain.as_slice() != operands).then(|| self.push(op, ty, &plain))
@@ -91,11 +98,13 @@ impl Builder {
     }
 
     /// The operand of `value`, if that is the one-operand operation `op`.
+    #[inline]
     fn operand_of(&self, value: Value, op: Op) -> Option<Value> {
         (self.op(value) == op).then(|| self.operands(value).first().copied())?
     }
 
     /// The first operand of `value` and its constant second one, if it is the operation `op`.
+    #[inline]
     fn with_constant(&self, value: Value, op: Binary) -> Option<(Value, u64)> {
         match *self.operands(value) {
             [x, y] if self.op(value) == Op::Binary(op) => Some((x, self.as_constant(y)?)),
@@ -120,8 +129,7 @@ impl Builder {
     }
 
     fn simplify_unary(&mut self, op: Unary, ty: Type, x: Value) -> Option<Value> {
-        let inner: SmallVec<[Value; 3]> = self.operands(x).iter().copied().take(3).collect();
-        match (op, self.op(x), inner.as_slice()) {
+        match (op, self.op(x), self.operands(x)) {
             (Unary::Not | Unary::FNeg | Unary::High, Op::Undef, _) => Some(self.undef(ty)),
             (Unary::Not | Unary::FNeg, Op::Unary(again), &[y]) if again == op => Some(y),
             (Unary::Not, Op::Compare(compare), &[a, b]) => {
@@ -141,6 +149,7 @@ impl Builder {
         }
     }
 
+    #[inline]
     fn simplify_binary(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
         use Binary::*;
         if op == Concat {
@@ -277,6 +286,7 @@ impl Builder {
         Some(self.select(condition, yes, no))
     }
 
+    #[inline]
     fn simplify_convert(&mut self, convert: Convert, ty: Type, x: Value) -> Option<Value> {
         use Convert::*;
         if self.ty(x) == ty {

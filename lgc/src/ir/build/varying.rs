@@ -51,7 +51,7 @@ impl Builder {
     }
 
     /// The direct form of an access whose index has turned out to be constant.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_constant_index(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let (io, make): (Io, fn(Io) -> Op) = match op {
             Op::Input(io) => (io, Op::Input),
@@ -62,8 +62,12 @@ impl Builder {
         let (&index, rest) = operands.split_first()?;
         let index = (self.as_constant(index)? as u32).min(io.count.saturating_sub(1).into());
         let direct = Io { slot: io.slot.offset_by(index * u32::from(io.stride)), stride: 1, count: 1, ..io };
+        Some(self.push_without_index(make(direct), ty, rest))
+    }
+
+    fn push_without_index(&mut self, op: Op, ty: Type, rest: &[Value]) -> Value {
         let operands: SmallVec<[Value; 3]> = std::iter::once(Value::NONE).chain(rest.iter().copied()).collect();
-        Some(self.push(make(direct), ty, &operands))
+        self.push(op, ty, &operands)
     }
 
     pub fn read_input(&mut self, mut varying: Varying, ty: Type) -> Value {

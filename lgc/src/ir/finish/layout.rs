@@ -1,104 +1,171 @@
 //! Numbers the live values and the reachable blocks in order, and joins blocks that always follow each other.
 
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
 use super::Draft;
+use super::liveness::{Life, Live};
 use crate::ir::function::BlockData;
-use crate::ir::{Block, Cfg, Effect, Function, Inst, Terminator, Type, Value};
+use crate::ir::operands::{LongLists, Operands};
+use crate::ir::{Block, Cfg, Edges, Effect, Function, Inst, Terminator, Value};
 
 /// Where a draft's block goes.
-#[derive(Clone, Copy)]
-struct Place {
-    block: Block,
-    /// Its position among the draft's blocks, in their final order.
-    rank: u32,
+#[derive(Clone, Copy, Default)]
+struct Placement {
+    /// `None` if it is unreachable.
+    block: Option<Block>,
+    /// The numbers that its next phi and its next other value get.
+    next_phi: u32,
+    next_other: u32,
 }
 
-pub(super) fn lay_out(mut draft: Draft, cfg: &Cfg, order: &[Block], mut live: Vec<bool>) -> Function {
-    // The first and last draft block of each final one.
-    let mut chains: Vec<(Block, Block)> = Vec::with_capacity(order.len());
-    let mut places: Vec<Option<Place>> = vec![None; draft.blocks.len()];
-    let mut rank = 0;
-    for &first in order {
-        let mut next = places[first.index()].is_none().then_some(first);
-        while let Some(last) = next {
-            places[last.index()] = Some(Place { block: Block(chains.len() as u32), rank });
-            rank += 1;
-            next = match *cfg.successors.edges(last) {
-                [only] if cfg.predecessors.edges(only).len() == 1 && places[only.index()].is_none() => Some(only),
-                _ => None,
-            };
-            chains.extend(next.is_none().then_some((first, last)));
+/// The draft's blocks that make one final block.
+struct Chain {
+    first: Block,
+    last: Block,
+    values: Range<u32>,
+}
+
+struct Layout {
+    /// For each block of the draft.
+    placements: Vec<Placement>,
+    chains: SmallVec<[Chain; 8]>,
+    /// For each value of the draft. A live value of an unreachable block has no dominating definition. It becomes
+    /// `NONE`, for the verifier to report.
+    renumbered: Vec<Value>,
+    /// For each final value, the draft's.
+    sources: Vec<Value>,
+}
+
+pub(super) fn lay_out(draft: &mut Draft, cfg: &Cfg, order: &[Block], mut live: Live) -> Function {
+    let undefs = undefs_for_missing_inputs(draft, cfg, &mut live);
+    let mut layout = Layout::of_blocks(cfg, order, &live, live.floating + undefs.len() as u32);
+    layout.number_values(draft, &live, &undefs);
+
+    let blocks: Vec<BlockData> = layout.chains.iter().map(|chain| layout.block_data(draft, chain)).collect();
+    let mut edges = Edges::new();
+    for (from, data) in (0..).map(Block).zip(&blocks) {
+        for &to in data.terminator.successors() {
+            edges.push((from, to));
         }
     }
-    let final_block = |block: Block| places[block.index()].map_or(Block::ENTRY, |place| place.block);
+    let cfg = Cfg::of_edges(blocks.len(), &edges);
 
-    // Values are sorted into groups: the floating ones, then the phis and the other values of each draft block.
-    let group_of = |inst: &Inst| match inst.op.effect() {
-        Effect::Floating => Some(0),
-        _ => places[inst.block.index()].map(|place| 2 * place.rank as usize + 1 + usize::from(!inst.is_phi())),
+    let mut long_lists = LongLists::default();
+    let copy = |&source: &Value| {
+        let inst = &draft.insts[source.index()];
+        let block = layout.final_block(inst.block);
+        let operands = match inst.operands.as_inline() {
+            _ if inst.is_phi() => layout.phi_operands(draft, source, cfg.predecessors.edges(block), &mut long_lists),
+            Some(_) => inst.operands.mapped(&layout.renumbered),
+            None => layout.keep(draft.operands(inst).iter().copied(), &mut long_lists),
+        };
+        Inst { block, operands, ..*inst }
     };
-    let mut grouped: Vec<(u32, u32)> = Vec::with_capacity(live.len());
+    let insts = layout.sources.iter().map(copy).collect();
+    let (data, float_controls) = (std::mem::take(&mut draft.data), draft.float_controls);
+    Function { insts, long_lists, blocks, cfg, data, float_controls }
+}
+
+/// Those that nothing else has made live.
+fn undefs_for_missing_inputs(draft: &mut Draft, cfg: &Cfg, live: &mut Live) -> Vec<Value> {
     let mut undefs = Vec::new();
-    for index in (0..live.len()).filter(|&index| live[index]) {
-        let inst = &draft.insts[index];
-        grouped.extend(group_of(inst).map(|group| (index as u32, group as u32)));
-        if inst.is_phi() && inst.operand_range().len() < cfg.predecessors.edges(inst.block).len() {
-            undefs.push(draft.undef(inst.ty));
+    for index in 0..draft.phis.len() {
+        let phi = draft.phis[index];
+        let Inst { ty, block, .. } = draft.insts[phi.index()];
+        if live.values[phi.index()] == Life::Live && draft.inputs_of(phi).len() < cfg.predecessors.edges(block).len() {
+            let undef = draft.undef(ty);
+            if live.values.get(undef.index()) != Some(&Life::Live) && !undefs.contains(&undef) {
+                undefs.push(undef);
+            }
         }
     }
-    live.resize(draft.insts.len(), false);
-    undefs.retain(|undef| !std::mem::replace(&mut live[undef.index()], true));
-    grouped.extend(undefs.iter().map(|undef| (undef.0, 0)));
-    let mut starts = vec![0u32; 2 * rank as usize + 2];
-    grouped.iter().for_each(|&(_, group)| starts[group as usize + 1] += 1);
-    (1..starts.len()).for_each(|group| starts[group] += starts[group - 1]);
-    let mut next = starts.clone();
-    // A live value of an unreachable block has no dominating definition. It becomes `NONE`, for the verifier to report.
-    let mut renumbered = vec![Value::NONE; draft.insts.len()];
-    let mut sources = vec![0; starts[starts.len() - 1] as usize];
-    for (index, group) in grouped {
-        let next = &mut next[group as usize];
-        renumbered[index as usize] = Value(*next);
-        sources[*next as usize] = index;
-        *next += 1;
+    undefs
+}
+
+impl Layout {
+    fn of_blocks(cfg: &Cfg, order: &[Block], live: &Live, floating_values: u32) -> Self {
+        let (mut placements, mut chains) =
+            (vec![Placement::default(); live.blocks.len()], SmallVec::<[Chain; 8]>::new());
+        let mut next_value = floating_values;
+        for &first in order {
+            if placements[first.index()].block.is_some() {
+                continue;
+            }
+            let (block, start, mut last) = (Some(Block(chains.len() as u32)), next_value, first);
+            loop {
+                let life = live.blocks[last.index()];
+                placements[last.index()] =
+                    Placement { block, next_phi: next_value, next_other: next_value + life.phis };
+                next_value += life.phis + life.others;
+                match *cfg.successors.edges(last) {
+                    [only] if cfg.predecessors.edges(only).len() == 1 && placements[only.index()].block.is_none() => {
+                        last = only;
+                    }
+                    _ => break,
+                }
+            }
+            chains.push(Chain { first, last, values: start..next_value });
+        }
+        Self { placements, chains, renumbered: Vec::new(), sources: vec![Value::NONE; next_value as usize] }
     }
 
-    let rank_of = |block: Block| places[block.index()].map_or(0, |place| place.rank as usize);
-    let block_data = |&(first, last): &(Block, Block)| BlockData {
-        values: starts[2 * rank_of(first) + 1]..starts[2 * rank_of(last) + 3],
-        hint: draft.blocks[first.index()].hint,
-        terminator: match *draft.terminator(last) {
-            Terminator::Jump(target) => Terminator::Jump(final_block(target)),
+    fn number_values(&mut self, draft: &mut Draft, live: &Live, undefs: &[Value]) {
+        self.renumbered = vec![Value::NONE; draft.insts.len()];
+        let mut next_floating = 0;
+        for (((value, inst), &life), new) in (0..).zip(&draft.insts).zip(&live.values).zip(&mut self.renumbered) {
+            if life != Life::Live {
+                continue;
+            }
+            let placement = &mut self.placements[inst.block.index()];
+            let next = match placement.block {
+                _ if inst.effect() == Effect::Floating => &mut next_floating,
+                None => continue,
+                Some(_) if inst.is_phi() => &mut placement.next_phi,
+                Some(_) => &mut placement.next_other,
+            };
+            (*new, self.sources[*next as usize]) = (Value(*next), Value(value));
+            *next += 1;
+        }
+        for (new, &undef) in (next_floating..).zip(undefs) {
+            (self.renumbered[undef.index()], self.sources[new as usize]) = (Value(new), undef);
+        }
+        for &replaced in &live.replaced {
+            self.renumbered[replaced.index()] = self.renumbered[draft.resolved(replaced).index()];
+        }
+    }
+
+    #[inline]
+    fn final_block(&self, block: Block) -> Block {
+        self.placements[block.index()].block.unwrap_or(Block::ENTRY)
+    }
+
+    fn block_data(&self, draft: &Draft, chain: &Chain) -> BlockData {
+        let terminator = match *draft.terminator(chain.last) {
+            Terminator::Jump(target) => Terminator::Jump(self.final_block(target)),
             Terminator::Branch(condition, targets) => {
-                Terminator::Branch(renumbered[condition.index()], targets.map(final_block))
+                Terminator::Branch(self.renumbered[condition.index()], targets.map(|target| self.final_block(target)))
             }
             Terminator::Return => Terminator::Return,
-        },
-    };
-    let blocks: Vec<BlockData> = chains.iter().map(block_data).collect();
-    let edges = (0..)
-        .map(Block)
-        .zip(&blocks)
-        .flat_map(|(from, data)| data.terminator.successors().iter().map(move |&to| (from, to)));
-    let final_cfg = Cfg::new(blocks.len(), edges);
+        };
+        BlockData { values: chain.values.clone(), hint: draft.blocks[chain.first.index()].hint, terminator }
+    }
 
-    let mut operands = Vec::with_capacity(2 * sources.len());
-    let copy = |&source: &u32| {
-        let inst = &draft.insts[source as usize];
-        let (first_operand, block) = (operands.len() as u32, final_block(inst.block));
-        if inst.is_phi() {
-            let input = |predecessor: &Block| phi_input(&draft, inst, chains[predecessor.index()].1);
-            operands.extend(final_cfg.predecessors.edges(block).iter().map(|block| renumbered[input(block).index()]));
-        } else {
-            draft.operands[inst.operand_range()].iter().for_each(|operand| operands.push(renumbered[operand.index()]));
-        }
-        Inst { block, first_operand, operand_count: operands.len() as u32 - first_operand, ..*inst }
-    };
-    let insts = sources.iter().map(copy).collect();
-    Function { insts, operands, blocks, cfg: final_cfg, data: draft.data, float_controls: draft.float_controls }
-}
+    #[inline(never)]
+    fn phi_operands(&self, draft: &Draft, phi: Value, predecessors: &[Block], long_lists: &mut LongLists) -> Operands {
+        let inputs = &draft.phi_inputs[draft.inputs_of(phi)];
+        let undef = draft.undefs[draft.insts[phi.index()].ty as usize];
+        let input = |predecessor: &Block| {
+            let found = inputs.binary_search_by_key(&self.chains[predecessor.index()].last, |input| input.predecessor);
+            found.map_or(undef, |at| inputs[at].value)
+        };
+        self.keep(predecessors.iter().map(input), long_lists)
+    }
 
-fn phi_input(draft: &Draft, phi: &Inst, predecessor: Block) -> Value {
-    let inputs = &draft.phi_inputs[phi.operand_range()];
-    let undef = |ty: Type| draft.undefs[ty as usize];
-    inputs.binary_search_by_key(&predecessor, |input| input.predecessor).map_or(undef(phi.ty), |at| inputs[at].value)
+    #[inline(never)]
+    fn keep(&self, operands: impl Iterator<Item = Value>, long_lists: &mut LongLists) -> Operands {
+        let operands: SmallVec<[Value; 16]> = operands.map(|operand| self.renumbered[operand.index()]).collect();
+        long_lists.keep(&operands)
+    }
 }

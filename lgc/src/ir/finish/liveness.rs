@@ -1,134 +1,204 @@
 //! Finds the values that a side effect needs, and removes the branches that decide nothing live.
 //!
 //! A loop with nothing live in it goes too: a shader may not rely on running for ever.
+//!
+//! One sweep from the last value to the first finds nearly all. Those that turn out to be live after it has passed them
+//! are followed at once.
 
 use super::Draft;
 use crate::ir::{Block, Cfg, Dominators, Effect, Graph, Op, Terminator, Value};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Life {
+    Dead,
+    Live,
+    /// It is used, but another value stands for it.
+    Replaced,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct BlockLife {
+    /// How many of its values are live.
+    pub phis: u32,
+    pub others: u32,
+    /// Whether it matters that it runs, which way its branch goes, and which edge leads there.
+    runs: bool,
+    branches: bool,
+    is_entered: bool,
+}
+
+impl BlockLife {
+    pub fn is_empty(&self) -> bool {
+        self.phis + self.others == 0
+    }
+}
+
 pub(super) struct Live {
-    pub values: Vec<bool>,
+    pub values: Vec<Life>,
+    /// Those that are [`Life::Replaced`].
+    pub replaced: Vec<Value>,
+    /// How many of the live values float.
+    pub floating: u32,
+    pub blocks: Vec<BlockLife>,
     pub removed_branches: bool,
+}
+
+enum Pending {
+    Value(Value),
+    Block(Block),
+    Header(Block),
 }
 
 struct Marker<'a> {
     draft: &'a mut Draft,
     cfg: &'a Cfg,
     /// For each block, the branches that decide whether it runs.
-    deciders: Option<Graph>,
-    values: Vec<bool>,
-    blocks: Vec<bool>,
-    branches: Vec<bool>,
-    pending_values: Vec<Value>,
-    pending_blocks: Vec<Block>,
-    pending_headers: Vec<Block>,
-    /// For each block, whether it matters which edge leads there.
-    entries: Vec<bool>,
+    deciders: Option<&'a Graph>,
+    live: Live,
+    /// The sweep has passed the values from here on.
+    swept: usize,
+    pending: Vec<Pending>,
 }
 
-/// It also resolves the operands of every live instruction.
 pub(super) fn find(draft: &mut Draft, cfg: &Cfg, order: &[Block]) -> Live {
-    let branches: Vec<Block> = order.iter().copied().filter(|&block| cfg.successors.edges(block).len() > 1).collect();
-    let reversed = (!branches.is_empty())
-        .then(|| cfg.reversed())
-        .map(|(graph, exit)| (Dominators::new(&graph, exit), graph, exit));
-    let (value_count, block_count) = (draft.insts.len(), draft.blocks.len());
+    let branches = || order.iter().copied().filter(|&block| cfg.successors.edges(block).len() > 1);
+    let reversed = branches().next().map(|_| {
+        let (graph, exit) = cfg.reversed();
+        let tree = Dominators::new(&graph, exit);
+        (tree.frontiers(&graph), tree, exit)
+    });
+    let (values, blocks) = (vec![Life::Dead; draft.insts.len()], vec![BlockLife::default(); draft.blocks.len()]);
     let mut marker = Marker {
-        values: vec![false; value_count],
+        swept: values.len(),
+        live: Live { values, replaced: Vec::new(), floating: 0, blocks, removed_branches: false },
         draft,
         cfg,
-        deciders: reversed.as_ref().map(|(tree, graph, _)| tree.frontiers(graph)),
-        blocks: vec![false; block_count],
-        branches: vec![false; block_count],
-        pending_values: Vec::with_capacity(value_count),
-        pending_blocks: Vec::new(),
-        pending_headers: Vec::new(),
-        entries: vec![false; block_count],
+        deciders: reversed.as_ref().map(|(deciders, ..)| deciders),
+        pending: Vec::new(),
     };
-    marker.values[Value::NONE.index()] = true;
-    for index in 0..marker.values.len() {
-        let inst = &marker.draft.insts[index];
-        let is_reached = || inst.block == Block::ENTRY || !cfg.predecessors.edges(inst.block).is_empty();
-        if inst.op.effect() == Effect::Writes && is_reached() {
-            marker.mark_value(Value(index as u32));
-        }
-    }
     // A branch can be bypassed only if its paths meet again.
     let bypass = |block: Block| {
-        let (tree, _, exit) = reversed.as_ref()?;
+        let (_, tree, exit) = reversed.as_ref()?;
         let all_return = cfg.successors.edges(block).iter().all(|&target| tree.reaches(target));
         tree.parent(block).filter(|join| join != exit && all_return)
     };
-    branches.iter().filter(|&&block| bypass(block).is_none()).for_each(|&block| marker.mark_branch(block));
-    marker.propagate();
-
-    let mut removed_branches = false;
-    for &block in branches.iter().filter(|block| !marker.branches[block.index()]) {
-        marker.draft.blocks[block.index()].terminator = bypass(block).map(Terminator::Jump);
-        removed_branches = true;
+    for block in branches().filter(|&block| bypass(block).is_none()) {
+        marker.mark_branch(block);
     }
-    Live { values: marker.values, removed_branches }
+    marker.mark_value(Value::NONE);
+    marker.propagate();
+    marker.sweep();
+
+    let mut live = marker.live;
+    for block in branches().filter(|block| !live.blocks[block.index()].branches) {
+        draft.blocks[block.index()].terminator = bypass(block).map(Terminator::Jump);
+        live.removed_branches = true;
+    }
+    live
 }
 
 impl Marker<'_> {
-    fn mark_value(&mut self, value: Value) -> Value {
-        let value = self.draft.resolved(value);
-        if !std::mem::replace(&mut self.values[value.index()], true) {
-            self.pending_values.push(value);
+    fn sweep(&mut self) {
+        for index in (0..self.swept).rev() {
+            let (inst, values) = (&self.draft.insts[index], self.live.values.as_mut_slice());
+            if values[index] == Life::Dead {
+                let is_reached = || inst.block == Block::ENTRY || !self.cfg.predecessors.edges(inst.block).is_empty();
+                if inst.effect() != Effect::Writes || !is_reached() {
+                    continue;
+                }
+                values[index] = Life::Live;
+            }
+            self.swept = index;
+            if matches!(inst.op, Op::Phi | Op::Incoming(_)) {
+                self.visit(Value(index as u32));
+            } else {
+                self.draft.long_lists.for_each_padded(&inst.operands, |operand| values[operand.index()] = Life::Live);
+                self.count(inst.block, inst.effect());
+            }
+            if !self.pending.is_empty() {
+                self.propagate();
+            }
         }
-        value
     }
 
+    /// A live value other than a phi.
+    #[inline]
+    fn count(&mut self, block: Block, effect: Effect) {
+        let floats = u32::from(effect == Effect::Floating);
+        self.live.floating += floats;
+        self.live.blocks[block.index()].others += 1 - floats;
+        self.mark_block(block);
+    }
+
+    fn mark_value(&mut self, value: Value) {
+        if self.live.values[value.index()] == Life::Dead {
+            self.live.values[value.index()] = Life::Live;
+            if value.index() >= self.swept {
+                self.pending.push(Pending::Value(value));
+            }
+        }
+    }
+
+    #[inline]
     fn mark_block(&mut self, block: Block) {
-        if !std::mem::replace(&mut self.blocks[block.index()], true) {
-            self.pending_blocks.push(block);
+        if !std::mem::replace(&mut self.live.blocks[block.index()].runs, true) && self.deciders.is_some() {
+            self.pending.push(Pending::Block(block));
         }
     }
 
     fn mark_branch(&mut self, block: Block) {
-        self.branches[block.index()] = true;
+        if std::mem::replace(&mut self.live.blocks[block.index()].branches, true) {
+            return;
+        }
         self.mark_block(block);
-        if let Terminator::Branch(condition, targets) = *self.draft.terminator(block) {
-            let condition = self.mark_value(condition);
-            self.draft.blocks[block.index()].terminator = Some(Terminator::Branch(condition, targets));
+        if let Terminator::Branch(condition, [first_target, _]) = *self.draft.terminator(block) {
+            self.mark_value(condition);
             // What it keeps in a loop depends on the trip in which each lane gets there, so every way round matters.
-            if self.draft.insts[condition.index()].op == Op::Never {
-                let [header, _] = targets;
-                self.pending_headers.push(header);
+            let condition = self.draft.resolved(condition);
+            if matches!(self.draft.insts[condition.index()].op, Op::Never) {
+                self.pending.push(Pending::Header(first_target));
             }
         }
     }
 
     fn propagate(&mut self) {
-        let deciders = self.deciders.take();
-        loop {
-            if let Some(value) = self.pending_values.pop() {
-                self.mark_operands(value);
-            } else if let Some(block) = self.pending_blocks.pop() {
-                deciders.iter().flat_map(|graph| graph.edges(block)).for_each(|&branch| self.mark_branch(branch));
-            } else if let Some(header) = self.pending_headers.pop() {
-                self.mark_entries(header);
-            } else {
-                return;
+        while let Some(pending) = self.pending.pop() {
+            match pending {
+                Pending::Value(value) => self.visit(value),
+                Pending::Header(header) => self.mark_entries(header),
+                Pending::Block(block) => {
+                    for &branch in self.deciders.map_or(&[][..], |graph| graph.edges(block)) {
+                        self.mark_branch(branch);
+                    }
+                }
             }
         }
     }
 
-    fn mark_operands(&mut self, value: Value) {
-        let inst = self.draft.insts[value.index()];
-        self.mark_block(inst.block);
-        if !inst.is_phi() {
-            return inst
-                .operand_range()
-                .for_each(|at| self.draft.operands[at] = self.mark_value(self.draft.operands[at]));
+    /// A value that has been marked.
+    fn visit(&mut self, value: Value) {
+        let (inst, replacement) = (self.draft.insts[value.index()], self.draft.resolved(value));
+        if replacement != value {
+            self.live.values[value.index()] = Life::Replaced;
+            self.live.replaced.push(value);
+            self.mark_value(replacement);
+        } else if inst.is_phi() {
+            self.live.blocks[inst.block.index()].phis += 1;
+            self.mark_block(inst.block);
+            for at in self.draft.inputs_of(value) {
+                self.mark_value(self.draft.phi_inputs[at].value);
+            }
+            self.mark_entries(inst.block);
+        } else {
+            self.count(inst.block, inst.effect());
+            for at in 0..self.draft.operands(&inst).len() {
+                self.mark_value(self.draft.operands(&inst)[at]);
+            }
         }
-        for at in inst.operand_range() {
-            self.draft.phi_inputs[at].value = self.mark_value(self.draft.phi_inputs[at].value);
-        }
-        self.mark_entries(inst.block);
     }
 
     fn mark_entries(&mut self, block: Block) {
-        if !std::mem::replace(&mut self.entries[block.index()], true) {
+        if !std::mem::replace(&mut self.live.blocks[block.index()].is_entered, true) {
             for &predecessor in self.cfg.predecessors.edges(block) {
                 self.mark_branch(predecessor);
             }

@@ -7,10 +7,13 @@ mod reconvergence;
 mod threading;
 mod variables;
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use super::operands::LongLists;
 use super::{
-    Block, Cfg, FloatControls, FloatFlags, Function, Inst, LoopHint, Op, Place, Terminator, Type, Value, Variable,
+    Block, Cfg, Edges, Effect, FloatControls, Function, Graph, Inst, LoopHint, Op, Place, Terminator, Type, Value,
+    Variable,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -49,12 +52,17 @@ pub(super) struct Choice {
 }
 
 /// A function under construction. Each block's instructions are in order, but others may lie between them.
+/// Only a phi, or a value that has been replaced, depends on a later one.
+#[derive(Default)]
 pub(super) struct Draft {
     pub insts: Vec<Inst>,
-    pub operands: Vec<Value>,
+    long_lists: LongLists,
     pub blocks: Vec<DraftBlock>,
-    /// Once they are sorted, a phi's operand range points in here.
+    /// In order.
+    phis: Vec<Value>,
     pub phi_inputs: Vec<PhiInput>,
+    /// For each phi's value, where its inputs are, once they are sorted.
+    input_ranges: Vec<Range<u32>>,
     pub assignments: Vec<Assignment>,
     /// Every `Op::Incoming` that reads a variable.
     pub incoming: Vec<(Variable, Value)>,
@@ -70,55 +78,84 @@ pub(super) struct Draft {
 }
 
 impl Draft {
-    pub fn new(float_controls: FloatControls, instructions: usize) -> Self {
-        Self {
-            insts: Vec::with_capacity(instructions),
-            operands: Vec::with_capacity(2 * instructions),
-            blocks: Vec::new(),
-            phi_inputs: Vec::new(),
-            assignments: Vec::new(),
-            incoming: Vec::new(),
-            choices: Vec::new(),
-            data: Vec::new(),
+    /// Empties it, and makes room for about this many instructions.
+    pub fn reset(&mut self, controls: FloatControls, instructions: usize) {
+        let Self {
+            insts,
+            long_lists,
+            blocks,
+            phis,
+            phi_inputs,
+            input_ranges,
+            assignments,
+            incoming,
+            choices,
+            data,
             float_controls,
-            place: Place::NONE,
-            replacements: Vec::new(),
-            undefs: [Value::NONE; 9],
+            place,
+            replacements,
+            undefs,
+        } = self;
+        (*float_controls, *place, *undefs) = (controls, Place::NONE, Default::default());
+        insts.clear();
+        insts.reserve(instructions);
+        long_lists.clear();
+        blocks.clear();
+        phis.clear();
+        phi_inputs.clear();
+        input_ranges.clear();
+        assignments.clear();
+        incoming.clear();
+        choices.clear();
+        data.clear();
+        replacements.clear();
+    }
+
+    #[inline]
+    pub fn operands<'a>(&'a self, inst: &'a Inst) -> &'a [Value] {
+        self.long_lists.get(&inst.operands)
+    }
+
+    /// Gives `inst` the operands, and the current place unless it floats.
+    #[inline(always)]
+    pub fn append(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let value = Value(self.insts.len() as u32);
+        if inst.is_phi() {
+            self.phis.push(value);
         }
+        let place = if inst.effect() == Effect::Floating { Place::NONE } else { self.place };
+        self.insts.push(Inst { place, operands: self.long_lists.keep(operands), ..inst });
+        value
     }
 
-    pub fn append(
-        &mut self,
-        op: Op,
-        ty: Type,
-        width: u8,
-        flags: FloatFlags,
-        block: Block,
-        operands: &[Value],
-    ) -> Value {
-        let (first_operand, operand_count) = (self.operands.len() as u32, operands.len() as u32);
-        // There are so few that a call to copy them would take longer.
-        operands.iter().for_each(|&operand| self.operands.push(operand));
-        self.insts.push(Inst { op, ty, width, flags, block, place: self.place, first_operand, operand_count });
-        Value(self.insts.len() as u32 - 1)
+    /// Adds a scalar with no operands.
+    #[inline(always)]
+    pub fn append_bare(&mut self, op: Op, ty: Type, block: Block) -> Value {
+        self.append(Inst { block, ..Inst::new(op, ty) }, &[])
     }
 
-    pub fn finish(mut self) -> Function {
+    /// Where a phi's inputs are, once they are sorted.
+    fn inputs_of(&self, phi: Value) -> Range<usize> {
+        let Range { start, end } = self.input_ranges[phi.index()];
+        start as usize..end as usize
+    }
+
+    pub fn finish(&mut self) -> Function {
         self.place = Place::NONE;
         let (cfg, order) = self.reachable_graph();
         if !self.incoming.is_empty() {
-            variables::resolve(&mut self, &cfg);
+            variables::resolve(self, &cfg);
         }
-        phis::remove_trivial(&mut self, &cfg);
+        phis::remove_trivial(self, &cfg);
         self.settle_choices();
         // Before dead code goes, since a loop may do nothing but decide which lanes leave it together.
-        let has_pinned = reconvergence::keep_in_source_loops(&mut self, &cfg, &order);
+        let has_pinned = reconvergence::keep_in_source_loops(self, &cfg, &order);
         let (cfg, order) = if has_pinned { self.reachable_graph() } else { (cfg, order) };
-        let live = liveness::find(&mut self, &cfg, &order);
+        let live = liveness::find(self, &cfg, &order);
         let (cfg, order) = if live.removed_branches { self.reachable_graph() } else { (cfg, order) };
-        let has_skipped = threading::skip_empty_arms(&mut self, &cfg, &order, &live.values);
+        let has_skipped = threading::skip_empty_arms(self, &cfg, &order, &live);
         let (cfg, order) = if has_skipped { self.reachable_graph() } else { (cfg, order) };
-        layout::lay_out(self, &cfg, &order, live.values)
+        layout::lay_out(self, &cfg, &order, live)
     }
 
     fn settle_choices(&mut self) {
@@ -137,15 +174,33 @@ impl Draft {
     /// The graph of the blocks that the entry reaches, and their reverse postorder. That order is the one that they were
     /// built in wherever it can be, which keeps loops and arms together.
     fn reachable_graph(&self) -> (Cfg, Vec<Block>) {
-        let edges_of = |block: Block| {
-            let mut targets: smallvec::SmallVec<[Block; 2]> = self.terminator(block).successors().into();
-            targets.sort_unstable_by_key(|target| self.blocks[target.index()].entered.unwrap_or(u32::MAX));
-            targets.into_iter().map(move |target| (block, target))
-        };
         let count = self.blocks.len();
-        let order =
-            super::Graph::new(count, (0..count as u32).map(Block).flat_map(edges_of)).reverse_postorder(Block::ENTRY);
-        (Cfg::new(count, order.iter().copied().flat_map(edges_of)), order)
+        let mut edges = self.edges_from((0..count as u32).map(Block));
+        let mut successors = Graph::of_edges(count, &edges);
+        let order = successors.reverse_postorder(Block::ENTRY);
+        if order.len() < count {
+            edges = self.edges_from(order.iter().copied());
+            successors = Graph::of_edges(count, &edges);
+        }
+        (Cfg { successors, predecessors: Graph::of_reversed_edges(count, &edges) }, order)
+    }
+
+    /// Those of one block are in the order that their targets were entered in.
+    fn edges_from(&self, blocks: impl Iterator<Item = Block>) -> Edges {
+        let rank = |block: Block| self.blocks[block.index()].entered.unwrap_or(u32::MAX);
+        let mut edges = Edges::new();
+        for block in blocks {
+            match *self.terminator(block) {
+                Terminator::Jump(target) => edges.push((block, target)),
+                Terminator::Branch(_, [yes, no]) => {
+                    let (first, second) = if rank(no) < rank(yes) { (no, yes) } else { (yes, no) };
+                    edges.push((block, first));
+                    edges.push((block, second));
+                }
+                Terminator::Return => {}
+            }
+        }
+        edges
     }
 
     /// Moves the phi inputs that come from a block to its heir, if it has one.
@@ -178,7 +233,7 @@ impl Draft {
 
     fn undef(&mut self, ty: Type) -> Value {
         if !self.undefs[ty as usize].is_some() {
-            self.undefs[ty as usize] = self.append(Op::Undef, ty, 1, FloatFlags::empty(), Block::ENTRY, &[]);
+            self.undefs[ty as usize] = self.append_bare(Op::Undef, ty, Block::ENTRY);
         }
         self.undefs[ty as usize]
     }
@@ -189,17 +244,20 @@ impl Function {
     /// than a [rewrite](Self::rewrite).
     #[must_use]
     pub fn without(self, removed: &[Value]) -> Self {
-        let mut draft = Draft::new(self.float_controls, 0);
+        let mut draft = Draft { float_controls: self.float_controls, ..Draft::default() };
         for block in self.blocks() {
             let (terminator, hint) = (Some(*self.terminator(block)), self.loop_hint(block));
             draft.blocks.push(DraftBlock { terminator, hint, entered: Some(block.0), ..DraftBlock::default() });
             for phi in self.phis(block) {
+                draft.phis.push(phi);
                 let inputs = self.predecessors(block).iter().zip(self.operands(phi));
                 draft.phi_inputs.extend(inputs.map(|(&predecessor, &value)| PhiInput { phi, predecessor, value }));
             }
         }
-        (draft.insts, draft.operands, draft.data) = (self.insts, self.operands, self.data);
-        removed.iter().for_each(|value| draft.insts[value.index()].op = Op::Undef);
+        (draft.insts, draft.long_lists, draft.data) = (self.insts, self.long_lists, self.data);
+        for value in removed {
+            draft.insts[value.index()] = Inst::new(Op::Undef, Type::Void);
+        }
         draft.finish()
     }
 }

@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Draft;
-use crate::ir::{AncestorSearch, Block, Cfg, Dominators, FloatFlags, Inst, Op, Terminator, Type};
+use crate::ir::{AncestorSearch, Block, Cfg, Dominators, Inst, Op, Terminator, Type};
 
 /// Gives whether the graph has changed.
 pub(super) fn keep_in_source_loops(draft: &mut Draft, cfg: &Cfg, order: &[Block]) -> bool {
@@ -44,9 +44,8 @@ pub(super) fn keep_in_source_loops(draft: &mut Draft, cfg: &Cfg, order: &[Block]
 
 /// Those in a source loop that have an instruction whose result depends on which lanes run it together.
 fn convergent_blocks(draft: &Draft) -> FxHashSet<Block> {
-    let operand = |inst: &Inst, index: usize| {
-        draft.operands[inst.operand_range()].get(index).map(|operand| draft.insts[operand.index()].op)
-    };
+    let operand =
+        |inst: &Inst, index: usize| draft.operands(inst).get(index).map(|operand| draft.insts[operand.index()].op);
     let is_computed = |operand: Option<Op>| !matches!(operand, Some(Op::Const(_)));
     let mut loads = draft.insts.iter().filter(|inst| matches!(inst.op, Op::Load(_)));
     let indexes_images =
@@ -117,7 +116,7 @@ fn add_back_edges(draft: &mut Draft, pins: &[(Block, Block)]) {
         let block = heirs[pinned.index()].unwrap_or(pinned);
         let rest = Block(draft.blocks.len() as u32);
         draft.blocks.push(super::DraftBlock { hint: Default::default(), ..draft.blocks[block.index()] });
-        let never = draft.append(Op::Never, Type::Bool, 1, FloatFlags::empty(), block, &[]);
+        let never = draft.append_bare(Op::Never, Type::Bool, block);
         draft.blocks[block.index()].terminator = Some(Terminator::Branch(never, [header, rest]));
         heirs[pinned.index()] = Some(rest);
     }

@@ -1,20 +1,16 @@
 //! Sends each branch straight past the empty blocks that only it leads to, such as the one that a `break` leaves.
 
 use super::Draft;
-use crate::ir::{Block, Cfg, Effect, Terminator};
+use super::liveness::Live;
+use crate::ir::{Block, Cfg, Terminator};
 
 /// Gives whether the graph has changed.
-pub(super) fn skip_empty_arms(draft: &mut Draft, cfg: &Cfg, order: &[Block], live: &[bool]) -> bool {
+pub(super) fn skip_empty_arms(draft: &mut Draft, cfg: &Cfg, order: &[Block], live: &Live) -> bool {
     if order.iter().all(|&block| cfg.successors.edges(block).len() < 2) {
         return false;
     }
-    let mut is_empty = vec![true; draft.blocks.len()];
-    for (inst, _) in draft.insts.iter().zip(live).filter(|&(inst, &live)| live && inst.op.effect() != Effect::Floating)
-    {
-        is_empty[inst.block.index()] = false;
-    }
     let passes_on_to = |block: Block| match (cfg.predecessors.edges(block), cfg.successors.edges(block)) {
-        ([_], &[next]) if is_empty[block.index()] => Some(next),
+        ([_], &[next]) if live.blocks[block.index()].is_empty() => Some(next),
         _ => None,
     };
 

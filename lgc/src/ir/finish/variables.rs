@@ -1,7 +1,7 @@
 //! Replaces variables by SSA values: phis go on the iterated dominance frontiers of their assignments.
 
 use super::{Assignment, Draft, PhiInput};
-use crate::ir::{Block, Cfg, Dominators, FloatFlags, Op, Value, Variable};
+use crate::ir::{Block, Cfg, Dominators, Op, Value, Variable};
 
 pub(super) fn resolve(draft: &mut Draft, cfg: &Cfg) {
     let dominators = cfg.dominators();
@@ -28,7 +28,7 @@ pub(super) fn resolve(draft: &mut Draft, cfg: &Cfg) {
         while let Some(assigned) = pending.pop() {
             for &block in frontiers.edges(assigned) {
                 if has_phi_for[block.index()].replace(variable) != Some(variable) {
-                    let value = draft.append(Op::Phi, ty, 1, FloatFlags::empty(), block, &[]);
+                    let value = draft.append_bare(Op::Phi, ty, block);
                     phis.push(Assignment { variable, block, value });
                     pending.push(block);
                 }

@@ -191,7 +191,7 @@ pub enum Effect {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub fn effect(&self) -> Effect {
         use Op::*;
         let of_read = |access: Access| match access {

@@ -11,6 +11,7 @@ use super::lines::{BlockLabel, Floating, InstHead, InstNotes, Operand, read_name
 use super::source::Line;
 use super::syntax::Text;
 use crate::ir::function::BlockData;
+use crate::ir::operands::LongLists;
 use crate::ir::*;
 use crate::{Error, Result};
 
@@ -104,8 +105,8 @@ impl<'a> Body<'a> {
         let numbered = (0..).map(Block).zip(&blocks);
         let edges = numbered.flat_map(|(from, data)| data.terminator.successors().iter().map(move |&to| (from, to)));
         let cfg = Cfg::new(blocks.len(), edges);
-        let Tables { insts, operands, value_lines, .. } = tables;
-        let function = Function { insts, operands, blocks, cfg, data: self.data, float_controls };
+        let Tables { insts, long_lists, value_lines, .. } = tables;
+        let function = Function { insts, long_lists, blocks, cfg, data: self.data, float_controls };
         Ok(Located { function, heading: self.heading, value_lines, blocks: located })
     }
 
@@ -235,7 +236,7 @@ fn least_operands(op: Op) -> usize {
 #[derive(Default)]
 struct Tables<'a> {
     insts: Vec<Inst>,
-    operands: Vec<Value>,
+    long_lists: LongLists,
     value_lines: Vec<Line<'a>>,
     names: FxHashMap<&'a str, Value>,
     in_place: FxHashMap<Floating, Value>,
@@ -245,8 +246,7 @@ struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     fn add_floating(&mut self, line: Line<'a>, Floating { op, ty }: Floating) -> Value {
-        let (flags, block, place) = (FloatFlags::empty(), Block::ENTRY, Place::NONE);
-        self.insts.push(Inst { op, ty, width: 1, flags, block, place, first_operand: 0, operand_count: 0 });
+        self.insts.push(Inst::new(op, ty));
         self.value_lines.push(line);
         Value(self.insts.len() as u32 - 1)
     }
@@ -269,14 +269,13 @@ impl<'a> Tables<'a> {
 
     fn add_inst(&mut self, inst: &InstLine<'a>, block: Block) -> Result<()> {
         let InstLine { line, ref head, op, ref operands, notes: InstNotes { flags, place } } = *inst;
-        let (first, count) = (self.operands.len(), operands.len().max(least_operands(op)));
-        for &operand in operands {
-            self.operands.push(self.value(operand).map_err(|error| line.blame(error))?);
+        let mut values = vec![Value::NONE; operands.len().max(least_operands(op))];
+        for (value, &operand) in values.iter_mut().zip(operands) {
+            *value = self.value(operand).map_err(|error| line.blame(error))?;
         }
-        self.operands.resize(first + count, Value::NONE);
         let (ty, width) = head.as_ref().map_or((Type::Void, 1), |head| (head.ty, head.width));
-        let (first_operand, operand_count) = (first as u32, count as u32);
-        self.insts.push(Inst { op, ty, width, flags, block, place, first_operand, operand_count });
+        let operands = self.long_lists.keep(&values);
+        self.insts.push(Inst { width, flags, block, place, operands, ..Inst::new(op, ty) });
         self.value_lines.push(line);
         Ok(())
     }
