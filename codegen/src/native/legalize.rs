@@ -19,7 +19,7 @@ pub fn run(function: &Function) -> Option<Function> {
 }
 
 /// `from` gives the type of the first operand.
-#[inline]
+#[inline(always)]
 fn has_instruction(op: Op, from: impl Fn() -> Type, to: Type) -> bool {
     use Binary::*;
     match op {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use lgc::ir::{Block, Edges, Graph};
 
-use super::mir::{Flags, PerBank, Program, ValueId, Values};
+use super::mir::{Flags, PerBank, Program, ValueId};
 use super::opcode::{S_BRANCH, S_ENDPGM};
 
 /// More than any bank has registers. Values past this are not followed into a block, which keeps the time linear.
@@ -177,21 +177,22 @@ impl Liveness {
             }
             for (inst, after) in program.insts[range.clone()].iter().zip(&mut after[range.clone()]).rev() {
                 let mut written = PerBank::<u32>::default();
-                for &def in &inst.defs {
-                    let Some(bank) = def.value_bank() else { continue };
-                    let mut used = 0;
-                    Values::for_each_defined(def, |value| used += u32::from(live_in_block[value as usize] == number));
-                    written = written + PerBank::only(bank, def.size().into());
-                    live = live - PerBank::only(bank, used);
+                for &def in inst.defs.iter().filter(|def| def.is_value()) {
+                    let used = match def.is_one_value() {
+                        true => u32::from(live_in_block[def.value() as usize] == number),
+                        false => count_live(&live_in_block[def.numbers()], number),
+                    };
+                    written = written + PerBank::beside(def, def.size().into());
+                    live = live - PerBank::beside(def, used);
                 }
                 *after = live + written;
                 for &source in &inst.sources {
-                    let Some(bank) = source.value_bank() else { continue };
-                    let mut last_uses = 0;
-                    values.for_each(source, |value| {
-                        last_uses += u32::from(std::mem::replace(&mut live_in_block[value as usize], number) != number);
-                    });
-                    live = live + PerBank::only(bank, last_uses);
+                    if source.is_one_value() {
+                        live = live + PerBank::beside(source, make_live(&mut live_in_block, source.value(), number));
+                    } else if source.is_value() {
+                        live = live
+                            + PerBank::beside(source, make_all_live(&mut live_in_block, values.of(source), number));
+                    }
                 }
                 if inst.has(Flags::EARLY_CLOBBER) && !inst.has(Flags::TIED) {
                     *after = live + written;
@@ -204,6 +205,26 @@ impl Liveness {
         }
         Pressure { after, peak, demands }
     }
+}
+
+#[inline(never)]
+fn count_live(live_in_block: &[u32], block: u32) -> u32 {
+    live_in_block.iter().filter(|&&other| other == block).count() as u32
+}
+
+/// Gives 1 if it was not.
+#[inline]
+fn make_live(live_in_block: &mut [u32], value: ValueId, block: u32) -> u32 {
+    u32::from(std::mem::replace(&mut live_in_block[value as usize], block) != block)
+}
+
+#[inline(never)]
+fn make_all_live(live_in_block: &mut [u32], values: &[ValueId], block: u32) -> u32 {
+    let mut count = 0;
+    for &value in values {
+        count += make_live(live_in_block, value, block);
+    }
+    count
 }
 
 impl Pressure {

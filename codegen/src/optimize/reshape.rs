@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use lgc::ir::loops::Loops;
-use lgc::ir::{Block, Builder, Function, LoopHint, Op, Terminator, Value, Variable};
+use lgc::ir::{Block, Builder, Function, LoopHint, Op, OperandRoom, Terminator, Value, Variable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -241,11 +241,11 @@ impl Copier<'_> {
     }
 
     fn copy_values(&mut self, block: Block) {
-        let old = self.old;
+        let (old, mut room) = (self.old, OperandRoom::default());
         for (value, inst) in old.insts_in(block).filter(|(_, inst)| !inst.is_phi()) {
             self.b.float_flags = inst.flags;
             let new = if self.escaping.is_empty() {
-                old.with_mapped_operands(inst, &self.values, |operands| self.b.copy_inst(inst, operands))
+                self.b.copy_inst(inst, old.mapped_operands(inst, &self.values, &mut room))
             } else {
                 let operands: Values = old.operands_of(inst).iter().map(|&operand| self.copy_of(operand)).collect();
                 self.b.copy_inst(inst, &operands)

@@ -71,7 +71,7 @@ impl Hash for Inst {
 
 impl Inst {
     /// A scalar in the entry block, with no operands, flags or place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(op: Op, ty: Type) -> Self {
         let (flags, operands) = (FloatFlags::empty(), Operands::default());
         Self { op, ty, width: 1, flags, block: Block::ENTRY, place: Place::NONE, effect: op.effect(), operands }

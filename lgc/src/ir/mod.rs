@@ -26,7 +26,7 @@ mod verify;
 mod tests;
 
 pub use aggregates::compact_aggregates;
-pub use build::{Builder, Variable, Varying};
+pub use build::{Builder, OperandRoom, Variable, Varying};
 pub use cfg::{AncestorSearch, Cfg, Dominators, Edges, Graph};
 pub use function::{Block, Function, Inst, LoopHint, Terminator, Value};
 pub use op::*;

@@ -15,10 +15,18 @@ pub(super) struct Operands {
 
 impl Operands {
     /// `None` if they are too many to lie in an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn inline(values: &[Value]) -> Option<Self> {
-        let inline = std::array::from_fn(|index| values.get(index).copied().unwrap_or(Value::NONE));
-        (values.len() <= MAX_INLINE).then_some(Self { inline, extent: values.len() as u32 })
+        const NONE: Value = Value::NONE;
+        let inline = match *values {
+            [] => [NONE; MAX_INLINE],
+            [a] => [a, NONE, NONE, NONE],
+            [a, b] => [a, b, NONE, NONE],
+            [a, b, c] => [a, b, c, NONE],
+            [a, b, c, d] => [a, b, c, d],
+            _ => return None,
+        };
+        Some(Self { inline, extent: values.len() as u32 })
     }
 
     #[inline]
@@ -27,7 +35,7 @@ impl Operands {
     }
 
     /// What a table has for each inline operand. Its entry for [`Value::NONE`] must be that again.
-    #[inline]
+    #[inline(always)]
     pub fn mapped(&self, table: &[Value]) -> Self {
         let [a, b, c, d] = self.inline;
         Self { inline: [table[a.index()], table[b.index()], table[c.index()], table[d.index()]], extent: self.extent }
@@ -54,7 +62,7 @@ impl LongLists {
         self.ends.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, values: &[Value]) -> Operands {
         match Operands::inline(values) {
             Some(operands) => operands,

@@ -19,7 +19,7 @@ pub fn verify(function: &Function, phase: Phase) -> Result<()> {
     if !function.predecessors(Block::ENTRY).is_empty() {
         return Err(Error::invalid("a branch leads to the entry block"));
     }
-    for (value, inst) in function.insts().skip(1) {
+    for (value, inst) in function.insts().filter(|(value, _)| value.is_some()) {
         verifier
             .check(value, inst)
             .map_err(|cause| Error::invalid(cause).at(format_args!("`{}`", function.inst_text(value))))?;

@@ -59,8 +59,10 @@ impl Builder {
         // Values of its own tell the product from any equal one. They are quicker too, and most are about to be dead.
         let binary = if may_split { Self::unshared_binary } else { Self::binary };
         let first_new = self.next_value();
-        let scalars: Scalars =
-            right.chunks(right_rows).flat_map(|column| self.combine_columns(left, column, binary)).collect();
+        let mut scalars = Scalars::new();
+        for column in right.chunks(right_rows) {
+            scalars.extend_from_slice(&self.combine_columns(left, column, binary));
+        }
 
         let factors = [self.recognize(left, rows), self.recognize(right, right_rows)];
         let length = factors.iter().map(|factor| factor.product.map_or(1, |key| self.products[&key].length)).sum();

@@ -13,10 +13,6 @@ use crate::plan::factor_index;
 use crate::stages::Stages;
 
 pub(crate) fn strip(stages: &mut Stages, state: &PipelineState, links: &mut Links) {
-    let fetched = |stages: &Stages| -> BTreeSet<Slot> {
-        stages.get(ApiStage::Vertex).into_iter().flat_map(reads).map(|access| access.io.slot).collect()
-    };
-    let fetched_before = fetched(stages);
     for stage in ApiStage::ALL.into_iter().rev() {
         let forwarded = std::mem::take(&mut links.removed[stage]);
         while let Some(shader) = stages.get(stage) {
@@ -36,7 +32,9 @@ pub(crate) fn strip(stages: &mut Stages, state: &PipelineState, links: &mut Link
                 }
             }
             if !dead.is_empty() {
+                let fetched_before = fetched(stages, stage);
                 stages.map_function(stage, |function| function.without(&dead));
+                links.unfetched.extend(fetched_before.difference(&fetched(stages, stage)));
             }
             // Only a control shader reads its own outputs, so that removing some can free others.
             if dead.is_empty() || stage != ApiStage::TessControl {
@@ -44,7 +42,12 @@ pub(crate) fn strip(stages: &mut Stages, state: &PipelineState, links: &mut Link
             }
         }
     }
-    links.unfetched = fetched_before.difference(&fetched(stages)).copied().collect();
+}
+
+/// The inputs that a stage takes from vertex buffers.
+fn fetched(stages: &Stages, stage: ApiStage) -> BTreeSet<Slot> {
+    let shader = stages.get(stage).filter(|_| stage == ApiStage::Vertex);
+    shader.map(|shader| reads(shader).map(|access| access.io.slot).collect()).unwrap_or_default()
 }
 
 /// The outputs of a stage that something reads.

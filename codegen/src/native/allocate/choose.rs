@@ -15,56 +15,82 @@ struct Request {
 }
 
 impl Request {
-    #[inline]
+    #[inline(always)]
     fn fits_at(&self, first: u32) -> bool {
-        match self.def.size() {
-            1 => self.available.contains(first),
-            size => {
-                first & (self.bank.alignment(size) - 1) == 0
-                    && (first..first + u32::from(size)).all(|register| self.available.contains(register))
-            }
-        }
+        let size = self.def.size();
+        first & (self.bank.alignment(size) - 1) == 0
+            && (first..first + u32::from(size)).all(|register| self.available.contains(register))
     }
 
+    #[inline(always)]
     fn values(&self) -> impl Iterator<Item = (u32, ValueId)> + use<> {
-        (0..self.def.size().into()).zip(self.def.value()..)
+        let first = self.def.value();
+        (0..self.def.size().into()).map(move |index| (index, first + index))
     }
 }
 
 impl Allocator<'_> {
     /// Gives the first.
-    #[inline]
+    #[inline(always)]
     pub(super) fn choose(&mut self, def: Operand, hint: Option<u32>, available: Registers) -> Option<u32> {
-        let request = Request { def, bank: def.bank()?, available };
+        let bank = def.value_bank()?;
+        // With a size that it can see, the compiler removes most of the work for the commonest results.
+        match def.size() {
+            1 => self.choose_for(&Request { def: def.with_size(1), bank, available }, hint),
+            _ => self.choose_for_several(&Request { def, bank, available }, hint),
+        }
+    }
+
+    #[inline(never)]
+    fn choose_for_several(&mut self, request: &Request, hint: Option<u32>) -> Option<u32> {
+        self.choose_for(request, hint)
+    }
+
+    #[inline(always)]
+    fn choose_for(&mut self, request: &Request, hint: Option<u32>) -> Option<u32> {
         for (index, value) in request.values() {
             let Some(web) = self.hints.web(value) else { continue };
             let first = match (web.register, web.list) {
                 (Some(register), _) => u32::from(register).checked_sub(index).filter(|&first| request.fits_at(first)),
-                (None, Some((list, place))) => self.plan_list(&request, list, i32::from(place) - index as i32, hint),
+                (None, Some((list, place))) => self.plan_list(*request, list, i32::from(place) - index as i32, hint),
                 (None, None) => None,
             };
             if first.is_some() {
                 return first;
             }
         }
-        if let Some(first) = hint.filter(|&first| self.suits(&request, first)) {
-            return Some(first);
+        if let Some(first) = hint
+            && self.suits(request, first)
+        {
+            return hint;
         }
-        let unclaimed = available.iter().find(|&first| self.suits(&request, first));
-        unclaimed.or_else(|| available.iter().find(|&first| request.fits_at(first)))
+        let mut claimed = None;
+        for first in request.available.iter().filter(|&first| request.fits_at(first)) {
+            if !self.is_claimed(request, first) {
+                return Some(first);
+            }
+            claimed = claimed.or(Some(first));
+        }
+        claimed
     }
 
     /// Whether the result fits at `first`, and is in the way of no claim.
-    #[inline]
+    #[inline(always)]
     fn suits(&self, request: &Request, first: u32) -> bool {
+        request.fits_at(first) && !self.is_claimed(request, first)
+    }
+
+    #[inline(always)]
+    fn is_claimed(&self, request: &Request, first: u32) -> bool {
         let file = &self.files[request.bank];
-        request.fits_at(first)
-            && request.values().all(|(index, value)| !file.is_claimed(first + index, self.now, self.end(value)))
+        request.values().any(|(index, value)| file.is_claimed(first + index, self.now, self.end(value)))
     }
 
     /// Finds where the result, which starts `offset` into `list`, can be while the other members come to join it. Those
     /// then claim their registers.
-    fn plan_list(&mut self, request: &Request, list: Operand, offset: i32, hint: Option<u32>) -> Option<u32> {
+    #[inline(never)]
+    fn plan_list(&mut self, request: Request, list: Operand, offset: i32, hint: Option<u32>) -> Option<u32> {
+        let request = &request;
         let members = self.values.of(list);
         let where_now = |member: ValueId| {
             let is_defined = self.hints.defined_at(member) < self.now;

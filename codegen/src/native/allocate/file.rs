@@ -17,6 +17,7 @@ pub struct Claim {
 
 #[derive(Clone, Copy)]
 struct Register {
+    /// `NOTHING` unless it is taken.
     occupant: ValueId,
     /// What was last written to it. A value that has moved away can come back for free while this is the same.
     content: ValueId,
@@ -67,7 +68,7 @@ impl File {
 
     #[inline]
     pub fn occupant(&self, register: u32) -> Option<ValueId> {
-        self.taken.contains(register).then(|| self.registers[register as usize].occupant)
+        self.registers.get(register as usize).map(|register| register.occupant).filter(|&value| value != NOTHING)
     }
 
     #[inline]
@@ -75,6 +76,12 @@ impl File {
         self.registers[register as usize].occupant = value;
         self.taken.insert(register);
         self.used = self.used.max(register + 1);
+    }
+
+    #[inline]
+    pub fn vacate(&mut self, register: u32) {
+        self.registers[register as usize].occupant = NOTHING;
+        self.taken.remove(register);
     }
 
     /// Says whether that changes it.
@@ -93,10 +100,9 @@ impl File {
 
     /// Leaves only what the occupants are known to have written.
     pub fn forget_old_contents(&mut self) {
-        for (number, register) in (0..self.used).zip(&mut self.registers) {
-            if !self.taken.contains(number) {
-                register.content = NOTHING;
-            }
+        for register in self.registers[..self.used as usize].iter_mut().filter(|register| register.occupant == NOTHING)
+        {
+            register.content = NOTHING;
         }
     }
 

@@ -33,6 +33,10 @@ struct Hint {
 }
 
 impl Hint {
+    fn use_at(&mut self, time: Time) {
+        self.last_use = self.last_use.max(time);
+    }
+
     fn end(&self) -> Time {
         self.last_use.max(self.defined_at)
     }
@@ -92,20 +96,23 @@ impl Hints {
 
     fn define(&mut self, def: Operand, inst: &Inst, time: Time) {
         Values::for_each_defined(def, |value| {
-            if inst.op == PHI {
-                let web = self.web_index(value);
-                self.webs[web].has_phi = true;
-            }
             let hint = &mut self.hints[value as usize];
             hint.defined_at = time;
-            if hint.web != 0 {
-                let web = &mut self.webs[hint.web as usize];
-                hint.next = web.pending.replace(value);
-                if def.size() > 1 && inst.op != ENTRY {
-                    web.list.get_or_insert((def, (value - def.value()) as u8));
-                }
+            if hint.web != 0 || inst.op == PHI {
+                self.define_in_web(value, def, inst.op);
             }
         });
+    }
+
+    #[inline(never)]
+    fn define_in_web(&mut self, value: ValueId, def: Operand, op: Opcode) {
+        let web = self.web_index(value);
+        let web = &mut self.webs[web];
+        web.has_phi |= op == PHI;
+        self.hints[value as usize].next = web.pending.replace(value);
+        if def.size() > 1 && op != ENTRY {
+            web.list.get_or_insert((def, (value - def.value()) as u8));
+        }
     }
 
     fn can_have_vcc(&self, def: Operand, inst: &Inst, free_until: Time) -> bool {
@@ -148,14 +155,13 @@ impl Hints {
     }
 
     fn read(&mut self, program: &Program, inst: &Inst, time: Time) {
-        for &source in inst.sources.iter().filter(|source| source.is_value()) {
-            if source.size() > 1 || inst.op == PASS_ON {
-                self.read_list(program.values.of(source), source, inst.op == PASS_ON);
+        let is_passed_on = inst.op == PASS_ON;
+        for &source in &inst.sources {
+            if source.is_one_value() && !is_passed_on {
+                self.hints[source.value() as usize].use_at(time);
+            } else if source.is_value() {
+                self.read_list(program.values.of(source), source, is_passed_on, time);
             }
-            program.values.for_each(source, |member| {
-                let hint = &mut self.hints[member as usize];
-                hint.last_use = hint.last_use.max(time);
-            });
         }
         let first_of = |operand: Operand| program.values.of(operand).first().map(|&first| first as usize);
         if inst.op.reads_lane_mask()
@@ -169,13 +175,15 @@ impl Hints {
         }
     }
 
-    fn read_list(&mut self, members: &[ValueId], list: Operand, is_passed_on: bool) {
+    #[inline(never)]
+    fn read_list(&mut self, members: &[ValueId], list: Operand, is_passed_on: bool, time: Time) {
         let is_own_pair = members == [list.value(), list.value() + 1];
         for (index, &member) in (0..).zip(members) {
             let web = self.web_index(member);
             self.webs[web].list = Some((list, index));
             self.webs[web].register = is_passed_on.then_some(index);
             self.hints[member as usize].cannot_have_vcc |= !is_own_pair || is_passed_on;
+            self.hints[member as usize].use_at(time);
         }
     }
 

@@ -144,7 +144,9 @@ impl Allocator<'_> {
     fn enter_block(&mut self, range: Range<usize>) -> Result<()> {
         for bank in Bank::ALL {
             for register in self.files[bank].taken.iter() {
-                self.vacate(bank, register);
+                if let Some(value) = self.files[bank].occupant(register) {
+                    self.vacate(bank, register, value);
+                }
             }
             self.files[bank].forget_old_contents();
         }
@@ -188,7 +190,12 @@ impl Allocator<'_> {
 
     #[inline]
     fn define(&mut self, value: ValueId, register: u32) {
-        let file = &mut self.files[self.values.bank(value)];
+        self.define_in(self.values.bank(value), value, register);
+    }
+
+    #[inline(always)]
+    fn define_in(&mut self, bank: Bank, value: ValueId, register: u32) {
+        let file = &mut self.files[bank];
         file.occupy(register, value);
         file.write(register, value);
         self.states[value as usize].register = Some(register as u8);
@@ -198,29 +205,33 @@ impl Allocator<'_> {
     }
 
     /// Frees a register, and claims it for the next value that should follow there.
-    #[inline]
-    fn vacate(&mut self, bank: Bank, register: u32) {
-        let Some(value) = self.files[bank].occupant(register) else { return };
-        self.files[bank].taken.remove(register);
-        if self.hints.web(value).is_some_and(|web| web.register == Some(register as u8))
-            && let Some(next) = self.hints.next_definition(value, self.now)
-        {
+    #[inline(always)]
+    fn vacate(&mut self, bank: Bank, register: u32, value: ValueId) {
+        self.files[bank].vacate(register);
+        if self.hints.web(value).is_some_and(|web| web.register == Some(register as u8)) {
+            self.claim_for_successor(bank, register, value);
+        }
+    }
+
+    #[inline(never)]
+    fn claim_for_successor(&mut self, bank: Bank, register: u32, value: ValueId) {
+        if let Some(next) = self.hints.next_definition(value, self.now) {
             self.files[bank].claim(register, Claim { from: next, until: next });
         }
     }
 
-    #[inline]
     fn release_if_dead(&mut self, value: ValueId) {
-        if self.end(value) <= self.now {
-            self.release(value);
-        }
+        self.pass(self.values.bank(value), value);
     }
 
-    fn release(&mut self, value: ValueId) {
-        let (bank, register) = (self.values.bank(value), self.register(value));
-        if self.files[bank].occupant(register) == Some(value) {
-            self.vacate(bank, register);
+    /// Frees the register of a value that the current instruction has, if that is its last. It gives that register.
+    #[inline(always)]
+    fn pass(&mut self, bank: Bank, value: ValueId) -> u32 {
+        let register = self.register(value);
+        if self.end(value) <= self.now && self.files[bank].occupant(register) == Some(value) {
+            self.vacate(bank, register, value);
         }
+        register
     }
 
     fn take_arguments(&mut self, entry: &Inst) {
@@ -257,71 +268,103 @@ impl Allocator<'_> {
     #[inline]
     fn dying(&self, inst: &Inst, bank: Bank) -> Registers {
         let mut dying = Registers::default();
-        for &source in inst.sources.iter().filter(|source| source.is(Kind::value(bank))) {
-            self.values.for_each(source, |value| {
-                if self.end(value) <= self.now {
-                    dying.insert(self.register(value));
-                }
-            });
+        for &source in &inst.sources {
+            if source.is(Kind::value(bank)) {
+                self.values.for_each(source, |value| {
+                    if self.end(value) <= self.now {
+                        dying.insert(self.register(value));
+                    }
+                });
+            }
         }
         dying & self.files[bank].taken
     }
 
     fn visit(&mut self, inst: &Inst) -> Result<()> {
         let mut results = [None; 2];
-        let has_lists = inst.op == PASS_ON || inst.sources.iter().any(|source| source.size() > 1 && source.is_value());
+        let has_lists =
+            inst.op == PASS_ON || inst.sources.iter().any(|source| source.is_value() && !source.is_one_value());
         for bank in Bank::ALL {
             if has_lists || inst.def().is(Kind::value(bank)) || inst.second_def().is(Kind::value(bank)) {
                 self.arrange(inst, bank, has_lists, &mut results)?;
             }
         }
-        let mut sources = inst.sources;
-        for source in sources.iter_mut().filter(|source| source.is_value()) {
-            let located = self.located(*source);
-            self.values.for_each(*source, |value| self.release_if_dead(value));
-            *source = located;
+        let mut new = *inst;
+        for source in &mut new.sources {
+            let Some(bank) = source.value_bank() else { continue };
+            let first = if source.is_one_value() { self.pass(bank, source.value()) } else { self.pass_list(*source) };
+            *source = source.with_kind(Kind::register(bank)).with_value(first);
         }
-        let [first, second] = results;
-        let defs = [self.place_result(inst.def(), first), self.place_result(inst.second_def(), second)];
+        for (def, first) in new.defs.iter_mut().zip(&results) {
+            if let (Some(first), Some(bank)) = (*first, def.value_bank()) {
+                self.define_result(bank, *def, first);
+                *def = def.with_kind(Kind::register(bank)).with_value(first);
+            }
+        }
         if inst.has(Flags::IN_PLACE) {
             self.files.scalar.forget_old_contents();
         }
-        let new = self.out.push_mut(*inst);
-        (new.defs, new.sources) = (defs, sources);
+        self.out.push(new);
         Ok(())
     }
 
-    /// Gives the operand in its registers, if it has been given any.
-    #[inline]
-    fn place_result(&mut self, def: Operand, first: Option<u32>) -> Operand {
-        let (Some(first), Some(bank)) = (first, def.value_bank()) else { return def };
+    /// Gives its first register.
+    #[inline(never)]
+    fn pass_list(&mut self, list: Operand) -> u32 {
+        for &value in self.values.of(list) {
+            self.release_if_dead(value);
+        }
+        self.located(list).value()
+    }
+
+    #[inline(always)]
+    fn define_result(&mut self, bank: Bank, def: Operand, first: u32) {
+        let is_vcc = bank == Bank::Scalar && first == Operand::VCC.value();
         Values::for_each_defined(def, |value| {
             let register = first + (value - def.value());
-            if bank == Bank::Scalar && first == Operand::VCC.value() {
+            if is_vcc {
                 self.states[value as usize].register = Some(register as u8);
             } else {
-                self.define(value, register);
-                self.release_if_dead(value);
+                self.define_in(bank, value, register);
+                self.pass(bank, value);
             }
         });
-        def.with_kind(Kind::register(bank)).with_value(first)
     }
 
     /// Brings the wide operands in one bank together, finds room for the results there, and adds the moves for both.
-    #[inline]
+    #[inline(always)]
     fn arrange(&mut self, inst: &Inst, bank: Bank, has_lists: bool, results: &mut [Option<u32>; 2]) -> Result<()> {
-        while (has_lists && self.gather_lists(inst, bank).is_none()) || self.find_room(inst, bank, results).is_none() {
-            self.files[bank].locked = Registers::default();
-            if !self.files[bank].grow() {
-                self.lay_out_from_zero(inst, bank, results).ok_or_else(out_of_registers)?;
-                break;
-            }
+        if !self.try_to_arrange(inst, bank, has_lists, results) {
+            self.arrange_in_more_registers(inst, bank, has_lists, results)?;
         }
         self.files[bank].locked = Registers::default();
         if !self.files[bank].moved.is_empty() {
             self.push_moves(bank, inst);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn try_to_arrange(&mut self, inst: &Inst, bank: Bank, has_lists: bool, results: &mut [Option<u32>; 2]) -> bool {
+        (!has_lists || self.gather_lists(inst, bank).is_some()) && self.find_room(inst, bank, results).is_some()
+    }
+
+    #[cold]
+    fn arrange_in_more_registers(
+        &mut self,
+        inst: &Inst,
+        bank: Bank,
+        has_lists: bool,
+        results: &mut [Option<u32>; 2],
+    ) -> Result<()> {
+        loop {
+            self.files[bank].locked = Registers::default();
+            if !self.files[bank].grow() {
+                return self.lay_out_from_zero(inst, bank, results).ok_or_else(out_of_registers);
+            } else if self.try_to_arrange(inst, bank, has_lists, results) {
+                return Ok(());
+            }
+        }
     }
 
     fn find_room(&mut self, inst: &Inst, bank: Bank, results: &mut [Option<u32>; 2]) -> Option<()> {

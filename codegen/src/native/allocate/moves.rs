@@ -19,7 +19,7 @@ impl Allocator<'_> {
     /// Takes a value out of its register, to be put down in another.
     pub(super) fn lift(&mut self, bank: Bank, value: ValueId) {
         let (register, file) = (self.register(value), &mut self.files[bank]);
-        file.taken.remove(register);
+        file.vacate(register);
         if file.moved.iter().all(|&(other, _)| other != value) {
             file.moved.push((value, register));
         }

@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Index, IndexMut, Sub};
 
+use super::{Kind, Operand};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
     Scalar,
@@ -30,6 +32,13 @@ impl<T> PerBank<T> {
 }
 
 impl PerBank<u32> {
+    /// In the bank of an operand that is made of values.
+    #[inline]
+    pub fn beside(operand: Operand, count: u32) -> Self {
+        let vector = if operand.is(Kind::VectorValue) { count } else { 0 };
+        Self { scalar: count - vector, vector }
+    }
+
     /// None in the other bank.
     #[inline]
     pub fn only(bank: Bank, count: u32) -> Self {

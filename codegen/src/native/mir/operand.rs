@@ -234,6 +234,13 @@ impl Operand {
         self.is_any([Kind::ScalarValue, Kind::VectorValue])
     }
 
+    /// Whether it is one value, whose number it then has as an operand of an instruction.
+    #[inline]
+    pub fn is_one_value(self) -> bool {
+        let one = |kind: Kind| Self::new(kind, 0, 1).0 as u16;
+        self.0 as u16 == one(Kind::ScalarValue) || self.0 as u16 == one(Kind::VectorValue)
+    }
+
     /// The bank of an operand that is made of SSA values.
     #[inline]
     pub fn value_bank(self) -> Option<Bank> {
@@ -279,10 +286,16 @@ impl Operand {
         floats.iter().position(|&bits| bits == self.value()).map(|index| FIRST_FLOAT_CODE + index as u32)
     }
 
+    /// Whether its bits are known once the program is linked.
+    #[inline]
+    pub fn is_constant(self) -> bool {
+        self.is_any([Kind::Constant, Kind::Half, Kind::Double, Kind::Relocation])
+    }
+
     /// Whether it takes a dword after the instruction.
     #[inline]
     pub fn is_literal(self) -> bool {
-        self.is_any([Kind::Constant, Kind::Half, Kind::Double, Kind::Relocation]) && self.inline_code().is_none()
+        self.is_constant() && self.inline_code().is_none()
     }
 
     /// The numbers of its registers, or its places among the values.

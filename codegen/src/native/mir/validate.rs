@@ -185,6 +185,10 @@ impl Validator<'_> {
         first_of([
             (!inst.sources.iter().flat_map(|&it| values.of(it)).all(is_defined), "reads a value before it is defined"),
             (!inst.defs.iter().all(is_new) || inst.def().overlaps(inst.second_def()), "defines a value again"),
+            (
+                inst.sources.iter().any(|it| it.is_one_value() && values.of(*it) != [it.value()]),
+                "has a list of one value",
+            ),
             (members.windows(2).any(|pair| pair[0] == pair[1]), "has a value in two places"),
             (
                 inst.has(Flags::TIED) && (data.kind() != inst.def().kind() || data.size() < inst.def().size()),

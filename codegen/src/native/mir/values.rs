@@ -26,9 +26,12 @@ impl Values {
     #[inline]
     pub fn add(&mut self, bank: Bank, size: u8) -> Operand {
         let first = self.ids.len() as u32;
-        for id in first..first + u32::from(size) {
-            self.ids.push(id);
+        if size == 1 {
+            self.ids.push(first);
             self.banks.push(bank);
+        } else {
+            self.ids.extend(first..first + u32::from(size));
+            self.banks.resize(self.ids.len(), bank);
         }
         Operand::new(Kind::value(bank), first, size)
     }
@@ -53,26 +56,34 @@ impl Values {
         if operand.is_value() { &self.ids[operand.numbers()] } else { &[] }
     }
 
-    /// Visits the values of an operand. Most have one, which is not worth a loop.
+    /// Visits the values of an instruction's operand. Most have one, which is worth neither a loop nor a look-up.
     #[inline(always)]
     pub fn for_each(&self, operand: Operand, mut visit: impl FnMut(ValueId)) {
-        if operand.is_value() {
-            match operand.size() {
-                1 => visit(self.ids[operand.value() as usize]),
-                _ => self.of(operand).iter().copied().for_each(visit),
-            }
+        if operand.is_one_value() {
+            visit(operand.value());
+        } else if operand.is_value() {
+            self.for_each_of_several(operand, visit);
         }
+    }
+
+    #[inline(never)]
+    fn for_each_of_several(&self, operand: Operand, visit: impl FnMut(ValueId)) {
+        self.of(operand).iter().copied().for_each(visit);
     }
 
     /// The same for a result, which is never a list.
     #[inline(always)]
     pub fn for_each_defined(def: Operand, mut visit: impl FnMut(ValueId)) {
-        if def.is_value() {
-            match def.size() {
-                1 => visit(def.value()),
-                size => (def.value()..def.value() + u32::from(size)).for_each(visit),
-            }
+        if def.is_one_value() {
+            visit(def.value());
+        } else if def.is_value() {
+            Self::for_each_of_range(def, visit);
         }
+    }
+
+    #[inline(never)]
+    fn for_each_of_range(def: Operand, visit: impl FnMut(ValueId)) {
+        (def.value()..def.value() + u32::from(def.size())).for_each(visit);
     }
 
     #[inline]

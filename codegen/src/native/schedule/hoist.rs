@@ -56,29 +56,31 @@ pub fn run(program: &Program, pressure: &[PerBank<u32>], budget: PerBank<u32>) -
     let (order, needs) = (Vec::with_capacity(insts.len()), vec![Need::default(); program.values.count()]);
     let mut hoister =
         Hoister { insts, values: &program.values, budget, order, uses: program.count_uses(), needs, starved: 0 };
-    let is_load = |index: usize| insts[index].op.format.is_memory() && is_free(&insts[index]);
+    let is_load = |inst: &Inst| inst.op.format.is_memory() && is_free(inst);
     let is_from_lds = |inst: &Inst| inst.op.format == Format::Ds && !inst.has(Flags::CROSS_LANE);
-    let mut has_moved = false;
-    for (index, &pressure) in pressure.iter().enumerate() {
+    let (mut has_moved, mut uses_lds) = (false, false);
+    for (index, (inst, &pressure)) in insts.iter().zip(pressure).enumerate() {
         hoister.order.push((index as u32, pressure));
-        if is_load(index) && !is_from_lds(&insts[index]) {
+        if is_from_lds(inst) {
+            uses_lds = true;
+        } else if is_load(inst) {
             has_moved |= hoister.hoist_last();
-        } else if insts[index].op == EXP {
+        } else if inst.op == EXP {
             has_moved |= hoister.join_exports();
         }
     }
     // LDS is quick, so it gets only the registers that the other loads have left.
-    if insts.iter().any(is_from_lds) {
-        for slot @ (index, _) in std::mem::take(&mut hoister.order) {
+    if uses_lds {
+        for slot @ (index, _) in std::mem::replace(&mut hoister.order, Vec::with_capacity(insts.len())) {
             hoister.order.push(slot);
-            if is_load(index as usize) && is_from_lds(&insts[index as usize]) {
+            if is_from_lds(&insts[index as usize]) && is_load(&insts[index as usize]) {
                 has_moved |= hoister.hoist_last();
             }
         }
     }
-    let loads = insts.iter().filter(|inst| inst.op.format.is_vector_memory() && inst.def().is_some()).count();
+    let loads = || insts.iter().filter(|inst| inst.op.format.is_vector_memory() && inst.def().is_some()).count();
     Hoisted {
-        is_starved: hoister.starved >= MIN_STARVED_LOADS.max(loads / 4),
+        is_starved: hoister.starved >= MIN_STARVED_LOADS && hoister.starved >= loads() / 4,
         order: has_moved.then(|| hoister.order.into_iter().map(|(index, _)| index).collect()),
     }
 }
@@ -142,7 +144,7 @@ impl Hoister<'_> {
         let mut moving: SmallVec<[usize; MAX_ADDRESS_INSTRUCTIONS + 1]> = smallvec::smallvec![end];
         let (mut target, mut moved, mut held) = (end, 1, extra);
         let mut needs_lanes = load.op.format != Format::Smem;
-        let mut highest = PerBank::default();
+        let (mut highest, address_sizes) = (PerBank::default(), PerBank::from_fn(|bank| address_size(load, bank)));
         for at in (end.saturating_sub(window(load.op.format)).max(1)..end).rev() {
             let (index, pressure) = self.order[at];
             let inst = &self.insts[index as usize];
@@ -179,7 +181,7 @@ impl Hoister<'_> {
             }
             // The result can take the registers of the address.
             let has_room = |bank: Bank| {
-                let more = own[bank].min(address_size(load, bank)).saturating_sub(load.def().size().into());
+                let more = own[bank].min(address_sizes[bank]).saturating_sub(load.def().size().into());
                 more == 0 || pressure_before[bank] + extra[bank] + more <= self.budget[bank]
             };
             if !self.insts[before as usize].defines_scc() && has_room(Bank::Scalar) && has_room(Bank::Vector) {

@@ -141,8 +141,8 @@ fn is_free(inst: &Inst) -> bool {
     inst.def().is_value()
         && !inst.has(Flags::EFFECT)
         && inst.op != PHI
-        && !inst.defs.iter().any(|def| def.is_mutable())
-        && !inst.sources.iter().any(|source| source.is_mutable() && !inst.op.format.is_memory())
+        && !inst.second_def().is_mutable()
+        && (inst.op.format.is_memory() || !inst.sources.iter().any(|source| source.is_mutable()))
 }
 
 /// Gives the instructions as they were.

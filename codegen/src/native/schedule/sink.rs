@@ -123,13 +123,16 @@ impl Sinker<'_> {
             gain[self.values.bank(value)] += i32::from(is_live(value));
         });
         // The same two weights serve every interpolation.
-        for (position, source) in inst.sources.iter().enumerate().filter(|_| inst.op != INTERPOLATE) {
-            if !inst.sources[..position].iter().any(|earlier| earlier.overlaps(*source)) {
-                for &value in self.values.of(*source) {
-                    gain[self.values.bank(value)] -= i32::from(!is_live(value));
-                }
+        if has_earlier_use {
+            return false;
+        }
+        for (position, &source) in inst.sources.iter().enumerate().filter(|_| inst.op != INTERPOLATE) {
+            if let Some(bank) = source.value_bank()
+                && !inst.sources[..position].iter().any(|earlier| earlier.overlaps(source))
+            {
+                self.values.for_each(source, |value| gain[bank] -= i32::from(!is_live(value)));
             }
         }
-        !has_earlier_use && (gain.vector > 0 || (gain.vector == 0 && gain.scalar >= 0))
+        gain.vector > 0 || (gain.vector == 0 && gain.scalar >= 0)
     }
 }

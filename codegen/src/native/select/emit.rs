@@ -51,10 +51,10 @@ impl Emitter {
     pub fn push(&mut self, mut inst: Inst) -> Operand {
         let mut lists = 0;
         for source in &mut inst.sources {
-            match *self.program.values.of(*source) {
-                [] => {}
-                [only] => *source = source.with_value(only),
-                _ => lists += 1,
+            if source.is_one_value() {
+                *source = source.with_value(self.program.values.of(*source)[0]);
+            } else {
+                lists += u32::from(source.is_value());
             }
         }
         if lists > 1 {
@@ -220,11 +220,18 @@ impl Emitter {
         let count = if inst.op.reads_lane_mask() { Inst::CONDITION } else { Inst::DATA };
         let mut on_bus = if inst.op.reads_lane_mask() { inst.sources[Inst::CONDITION] } else { Operand::NONE };
         // Where a literal competes with a register, it is the one to move: that takes no more code than leaving it.
-        for source in inst.sources[..count].iter_mut().filter(|source| source.is_sgpr()) {
-            *source = self.through_bus(*source, &mut on_bus);
+        let mut has_constant = false;
+        for source in &mut inst.sources[..count] {
+            if source.is_sgpr() {
+                *source = self.through_bus(*source, &mut on_bus);
+            } else {
+                has_constant |= source.is_constant();
+            }
         }
-        for source in inst.sources[..count].iter_mut().filter(|source| source.is_literal()) {
-            *source = self.through_bus(*source, &mut on_bus);
+        if has_constant {
+            for source in inst.sources[..count].iter_mut().filter(|source| source.is_literal()) {
+                *source = self.through_bus(*source, &mut on_bus);
+            }
         }
         let [first, second, ..] = &mut inst.sources;
         if first.is_vgpr()

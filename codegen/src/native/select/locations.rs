@@ -46,14 +46,19 @@ impl<'a> Selector<'a> {
     #[inline]
     pub(super) fn get(&mut self, value: Value) -> Operand {
         let location = self.locations[value.index()];
-        let is_old_scalar = self.value.index() > value.index() + MAX_SCALAR_LOAD_LIFETIME && location.is_sgpr();
+        let is_old = self.value.index() > value.index() + MAX_SCALAR_LOAD_LIFETIME;
         if !location.is_some() || self.uniformity.is_left_behind(self.function, value, self.node) {
             self.get_indirectly(value)
-        } else if is_old_scalar {
-            self.load_again(value).unwrap_or(location)
+        } else if is_old && location.is_sgpr() {
+            self.get_old_scalar(value)
         } else {
             location
         }
+    }
+
+    #[cold]
+    fn get_old_scalar(&mut self, value: Value) -> Operand {
+        self.load_again(value).unwrap_or(self.locations[value.index()])
     }
 
     #[cold]

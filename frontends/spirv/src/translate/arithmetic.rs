@@ -14,6 +14,13 @@ use crate::binary::{Instruction, enumerant};
 /// Builds one component of a result from that component of each operand.
 pub(super) type Formula<'f, const N: usize, T = Value> = &'f dyn Fn(&mut Builder, [Value; N]) -> T;
 
+/// Operands in the table of scalars.
+struct Vectors<const N: usize> {
+    /// Where each starts, and the step to its next component, which is 0 for a scalar.
+    operands: [(usize, usize); N],
+    length: usize,
+}
+
 fn operator(op: Op) -> Option<(Binary, Class)> {
     use Class::{Bool, Float, Int};
     Some(match op {
@@ -69,31 +76,41 @@ fn comparison(op: Op) -> Option<Compare> {
 impl Translator<'_> {
     /// An instruction's first `N` operands: vectors of one length, or scalars that stand for such vectors. The first
     /// `alike` are of `class` and of one type, and the others of `rest`. It also sets the instruction's float flags.
-    fn vectors<const N: usize>(
+    fn vector_operands<const N: usize>(
         &mut self,
         inst: Instruction<'_>,
         (class, alike): (Class, usize),
         rest: Class,
-    ) -> Result<[Scalars; N]> {
-        let mut operands: [Scalars; N] = std::array::from_fn(|_| Scalars::new());
-        let (mut ty, mut length) = (Type::Void, 0);
-        for (position, operand) in operands.iter_mut().enumerate() {
+    ) -> Result<Vectors<N>> {
+        let (mut vectors, mut ty) = (Vectors { operands: [(0, 0); N], length: 0 }, Type::Void);
+        for position in 0..N {
             let id = inst.word(2 + position)?;
-            *operand = self.vector(id, if position < alike { class } else { rest })?;
+            let operand = self.vector_operand(id, if position < alike { class } else { rest })?;
+            let (scalars, own_type) = (self.range(operand), self.types[operand.ty].scalar);
             if position == 0 {
-                (ty, length) = (self.b.ty(operand[0]), operand.len());
-            } else if operand.len() == 1 {
-                operand.resize(length, operand[0]);
+                (ty, vectors.length) = (own_type, scalars.len());
             }
-            if operand.len() != length || (position < alike && self.b.ty(operand[0]) != ty) {
+            if (scalars.len() != 1 && scalars.len() != vectors.length) || (position < alike && own_type != ty) {
                 let first = self.operand(inst.word(2)?)?.ty;
                 return Err(self.is_not(id, format_args!("like the first operand, {}", self.types.describe(first))));
             }
+            vectors.operands[position] = (scalars.start, usize::from(scalars.len() > 1));
         }
         if ty.is_float() {
             self.set_float_flags(inst.word(1)?, ty);
         }
-        Ok(operands)
+        Ok(vectors)
+    }
+
+    /// The same as scalars.
+    fn vectors<const N: usize>(
+        &mut self,
+        inst: Instruction<'_>,
+        alike: (Class, usize),
+        rest: Class,
+    ) -> Result<[Scalars; N]> {
+        let Vectors { operands, length } = self.vector_operands::<N>(inst, alike, rest)?;
+        Ok(operands.map(|(first, step)| (0..length).map(|index| self.scalars[first + step * index]).collect()))
     }
 
     /// Operands that all have one type.
@@ -119,10 +136,13 @@ impl Translator<'_> {
         rest: Class,
         formula: Formula<'_, N>,
     ) -> Result<()> {
-        let operands = self.vectors::<N>(inst, alike, rest)?;
-        let component = |index| formula(&mut self.b, std::array::from_fn(|position| operands[position][index]));
-        let result: Scalars = (0..operands[0].len()).map(component).collect();
-        self.define(inst, &result)
+        let Vectors { operands, length } = self.vector_operands::<N>(inst, alike, rest)?;
+        let start = self.scalars.len();
+        for index in 0..length {
+            let component = formula(&mut self.b, operands.map(|(first, step)| self.scalars[first + step * index]));
+            self.scalars.push(component);
+        }
+        self.define_latest(inst, start)
     }
 
     /// Two vectors, computed together component by component.

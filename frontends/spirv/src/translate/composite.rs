@@ -56,17 +56,17 @@ impl Translator<'_> {
 
     pub(super) fn shuffle(&mut self, inst: Instruction<'_>) -> Result<()> {
         let [_, _, first, second] = inst.words()?;
-        let mut sources = self.vector(first, Class::Any)?;
-        sources.extend_from_slice(&self.vector(second, Class::Any)?);
-        let mut result = Scalars::new();
+        let (first, second) = (self.vector_operand(first, Class::Any)?, self.vector_operand(second, Class::Any)?);
+        let (sources, start) = (self.range(first).chain(self.range(second)), self.scalars.len());
         for &index in inst.rest(4) {
-            result.push(match sources.get(index as usize) {
-                Some(&component) => component,
-                None if index == UNDEFINED_COMPONENT => self.b.undef(self.b.ty(sources[0])),
+            let component = match sources.clone().nth(index as usize) {
+                Some(source) => self.scalars[source],
+                None if index == UNDEFINED_COMPONENT => self.b.undef(self.types[first.ty].scalar),
                 None => return Err(Error::invalid(format_args!("the vectors have no component {index}"))),
-            });
+            };
+            self.scalars.push(component);
         }
-        self.define(inst, &result)
+        self.define_latest(inst, start)
     }
 
     pub(super) fn extract_dynamic(&mut self, inst: Instruction<'_>) -> Result<()> {

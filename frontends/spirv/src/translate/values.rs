@@ -275,13 +275,19 @@ impl Translator<'_> {
     /// Makes an operand of scalars, after checking that they fit its type.
     #[inline]
     pub(super) fn keep(&mut self, ty: TypeId, scalars: &[Value]) -> Result<Operand> {
-        self.spend_on(ty)?;
-        if !self.fits(ty, scalars) {
-            return Err(self.wrong_result(ty, scalars));
-        }
-        let first = self.scalars.len() as u32;
+        let first = self.scalars.len();
         self.scalars.extend_from_slice(scalars);
-        Ok(Operand { ty, first })
+        self.keep_latest(ty, first)
+    }
+
+    /// The same for those that have been added to the table from `first` on.
+    #[inline]
+    fn keep_latest(&mut self, ty: TypeId, first: usize) -> Result<Operand> {
+        self.spend_on(ty)?;
+        if !self.fits(ty, &self.scalars[first..]) {
+            return Err(self.wrong_result(ty, &self.scalars[first..]));
+        }
+        Ok(Operand { ty, first: first as u32 })
     }
 
     #[cold]
@@ -293,8 +299,15 @@ impl Translator<'_> {
 
     /// Gives an instruction its result.
     pub(super) fn define(&mut self, inst: Instruction<'_>, scalars: &[Value]) -> Result<()> {
+        let first = self.scalars.len();
+        self.scalars.extend_from_slice(scalars);
+        self.define_latest(inst, first)
+    }
+
+    /// The same with the scalars that have been added to the table from `first` on.
+    pub(super) fn define_latest(&mut self, inst: Instruction<'_>, first: usize) -> Result<()> {
         let [ty, id] = inst.words()?;
-        let operand = self.keep(self.type_named(ty)?, scalars)?;
+        let operand = self.keep_latest(self.type_named(ty)?, first)?;
         self.bind(id, Definition::Value(operand))
     }
 

@@ -73,7 +73,7 @@ impl Builder {
 
     #[inline]
     pub fn binary(&mut self, op: Binary, x: Value, y: Value) -> Value {
-        self.push(Op::Binary(op), op.result(self.ty(x)), &[x, y])
+        self.add_binary(op, op.result(self.ty(x)), x, y)
     }
 
     /// With a constant second operand, of the type that the operation takes there.
@@ -125,7 +125,7 @@ impl Builder {
     /// A value that has the type already is returned as it is.
     #[inline]
     pub fn convert(&mut self, convert: Convert, x: Value, ty: Type) -> Value {
-        if self.ty(x) == ty { x } else { self.push(Op::Convert(convert), ty, &[x]) }
+        if self.ty(x) == ty { x } else { self.add_convert(convert, ty, x) }
     }
 
     #[inline]
@@ -205,7 +205,7 @@ impl Builder {
 
     #[inline]
     pub fn extract(&mut self, wide: Value, component: usize) -> Value {
-        self.push(Op::Extract(component.min(u8::MAX.into()) as u8), self.ty(wide), &[wide])
+        self.add_extract(component.min(u8::MAX.into()) as u8, self.ty(wide), wide)
     }
 
     /// The scalars of a value; none for [`Value::NONE`].

@@ -5,7 +5,15 @@ use std::convert::Infallible;
 use smallvec::SmallVec;
 
 use super::Builder;
+use crate::ir::operands::Operands;
 use crate::ir::{Block, DataId, Function, Graph, Inst, Op, PrivateSlot, Terminator, Value};
+
+/// Holds the new operands of one instruction after another.
+#[derive(Default)]
+pub struct OperandRoom {
+    inline: Operands,
+    long: SmallVec<[Value; 16]>,
+}
 
 struct Copy<'a> {
     old: &'a Function,
@@ -47,6 +55,7 @@ impl Builder {
         let dominators = has_loops.then(|| old.cfg().dominators());
         let after = (old.blocks().len() > 1).then(|| self.new_block());
         let (outer_flags, outer_place) = (self.float_flags, self.place());
+        let mut room = OperandRoom::default();
         for block in old.blocks() {
             let mut later = old.predecessors(block).iter().filter(|&&predecessor| predecessor >= block).peekable();
             let is_open = later.peek().is_some();
@@ -66,12 +75,13 @@ impl Builder {
                     self.in_place_of(inst.place, |b| Ok::<_, E>(b.copy_phi(&mut copy, value, is_open)))?
                 } else {
                     self.float_flags = inst.flags;
-                    old.with_mapped_operands(inst, &copy.values, |operands| {
-                        self.in_place_of(inst.place, |b| match replace(b, value, operands)? {
-                            Some(replacement) => Ok(replacement),
-                            None => Ok(b.push_wide(inst.op, inst.ty, inst.width.into(), operands)),
-                        })
-                    })?
+                    let operands = old.mapped_operands(inst, &copy.values, &mut room);
+                    let first_new = self.begin_place(inst.place);
+                    let new = match replace(self, value, operands)? {
+                        Some(replacement) => replacement,
+                        None => self.push_wide(inst.op, inst.ty, inst.width.into(), operands),
+                    };
+                    self.end_place(inst.place, first_new, new)
                 };
             }
             copy.ends[block.index()] = self.current;
@@ -96,9 +106,9 @@ impl Builder {
     /// Adds an instruction like `inst`, with other operands. Its place holds from now on.
     #[inline]
     pub fn copy_inst(&mut self, inst: &Inst, operands: &[Value]) -> Value {
-        let push = |b: &mut Self| Ok::<_, Infallible>(b.push_wide(inst.op, inst.ty, inst.width.into(), operands));
-        let Ok(value) = self.in_place_of(inst.place, push);
-        value
+        let first_new = self.begin_place(inst.place);
+        let new = self.push_wide(inst.op, inst.ty, inst.width.into(), operands);
+        self.end_place(inst.place, first_new, new)
     }
 
     /// Gives a table from the values of `old` to new ones, which has only the floating ones yet.
@@ -137,18 +147,15 @@ impl Copy<'_> {
 }
 
 impl Function {
-    /// Gives `work` what a table has for each operand of one of its instructions. The table's entry for [`Value::NONE`]
-    /// must be that again.
-    #[inline]
-    pub fn with_mapped_operands<T>(&self, inst: &Inst, table: &[Value], work: impl FnOnce(&[Value]) -> T) -> T {
-        let inline = inst.operands.mapped(table);
-        let long: SmallVec<[Value; 16]>;
-        work(match inline.as_inline() {
-            Some(operands) => operands,
-            None => {
-                long = self.operands_of(inst).iter().map(|operand| table[operand.index()]).collect();
-                &long
-            }
+    /// What a table has for each operand of one of its instructions. The table's entry for [`Value::NONE`] must be that
+    /// again.
+    #[inline(always)]
+    pub fn mapped_operands<'r>(&self, inst: &Inst, table: &[Value], room: &'r mut OperandRoom) -> &'r [Value] {
+        room.inline = inst.operands.mapped(table);
+        room.inline.as_inline().unwrap_or_else(|| {
+            room.long.clear();
+            room.long.extend(self.operands_of(inst).iter().map(|operand| table[operand.index()]));
+            &room.long
         })
     }
 
@@ -165,7 +172,7 @@ impl Function {
     /// A new function with each value in the block that `homes` has for it. Equal values that meet become one.
     #[must_use]
     pub fn with_values_in(&self, homes: &[Block]) -> Self {
-        // A graph sorts its edges by their sources, and otherwise keeps their order. Phis do not move, and stay first.
+        // A graph is a stable sort by small numbers: here of the values, by block and with its phis first.
         let in_blocks = self.insts().skip(self.blocks[0].values.start as usize);
         let group = |value: Value, inst: &Inst| Block(2 * homes[value.index()].0 + u32::from(!inst.is_phi()));
         let groups: Vec<_> = in_blocks.map(|(value, inst)| (group(value, inst), Block(value.0))).collect();

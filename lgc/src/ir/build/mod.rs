@@ -14,11 +14,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use inline::OperandRoom;
 pub use varying::Varying;
 
 use self::control::{OpenBlock, VariableState};
 use self::reuse::Reusable;
 use super::finish::Draft;
+use super::operands::Operands;
 use super::{
     Binary, Block, Convert, DataId, Effect, FloatControls, FloatFlags, Function, Inst, Op, Place, PrivateSlot, Type,
     Value,
@@ -160,13 +162,24 @@ impl Builder {
         place: Place,
         build: impl FnOnce(&mut Self) -> Result<Value, E>,
     ) -> Result<Value, E> {
-        self.set_place(place);
-        let first_new = self.next_value();
+        let first_new = self.begin_place(place);
         let value = build(self)?;
-        if place.is_result() && value >= first_new && self.inst(value).effect() != Effect::Floating {
-            self.move_to_place(value, place);
+        Ok(self.end_place(place, first_new, value))
+    }
+
+    /// Gives the first value that is built there.
+    #[inline]
+    fn begin_place(&mut self, place: Place) -> Value {
+        self.set_place(place);
+        self.next_value()
+    }
+
+    #[inline]
+    fn end_place(&mut self, place: Place, first_new: Value, result: Value) -> Value {
+        if place.is_result() && result >= first_new && self.inst(result).effect() != Effect::Floating {
+            self.move_to_place(result, place);
         }
-        Ok(value)
+        result
     }
 
     /// Instructions and blocks so far, to check against [`MAX_INSTRUCTIONS`](super::MAX_INSTRUCTIONS).
@@ -175,17 +188,17 @@ impl Builder {
         self.draft.insts.len() + self.open.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn inst(&self, value: Value) -> &Inst {
         &self.draft.insts[value.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn op(&self, value: Value) -> Op {
         self.inst(value).op
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
         self.inst(value).ty
     }
@@ -202,7 +215,7 @@ impl Builder {
     }
 
     /// A constant's bits, zero-extended.
-    #[inline]
+    #[inline(always)]
     pub fn as_constant(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self.op(value) { Some(bits) } else { None }
     }
@@ -214,7 +227,7 @@ impl Builder {
 
     #[inline]
     pub fn is_undef(&self, value: Value) -> bool {
-        self.op(value) == Op::Undef
+        matches!(self.op(value), Op::Undef)
     }
 
     /// Adds any scalar operation. The named methods are easier where there is one.
@@ -293,7 +306,7 @@ impl Builder {
         Value(self.draft.insts.len() as u32)
     }
 
-    #[inline]
+    #[inline(always)]
     fn flags_for(&self, op: Op, ty: Type) -> FloatFlags {
         let applies = match op {
             Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Derivative { .. } => ty.is_float(),
@@ -310,12 +323,20 @@ impl Builder {
 
     #[inline(always)]
     fn reuse_or_append(&mut self, inst: Inst, operands: &[Value]) -> Value {
-        let is_equal = |value: Value| {
-            let other = self.inst(value);
-            (other.op, other.ty, other.width, other.flags) == (inst.op, inst.ty, inst.width, inst.flags)
-                && self.draft.operands(other).iter().eq(operands)
-        };
-        let found = self.reusable.find(reuse::hash(inst.op, inst.ty, operands), is_equal);
+        let found = self.reusable.find(
+            reuse::hash(inst.op, inst.ty, operands),
+            #[inline(always)]
+            |value| {
+                let other = self.inst(value);
+                let has_same_operands = match Operands::inline(operands) {
+                    Some(inline) => other.operands == inline,
+                    None => self.draft.operands(other) == operands,
+                };
+                (other.ty, other.width, other.flags) == (inst.ty, inst.width, inst.flags)
+                    && has_same_operands
+                    && reuse::are_equal(&other.op, inst.op)
+            },
+        );
         if let Some(value) = found.equal {
             let home = self.inst(value).block;
             // What reads other lanes depends on which are active, and so on its block.

@@ -1,8 +1,8 @@
 //! Finds the earlier instruction that equals a new one.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::FxHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
 use crate::ir::{Op, Type, Value};
 
@@ -40,7 +40,7 @@ impl Reusable {
         self.count = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u32, is_equal: impl Fn(Value) -> bool) -> Found {
         let mut slot = hash as usize;
         loop {
@@ -56,7 +56,7 @@ impl Reusable {
     }
 
     /// `value` takes the place of the equal one, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, found: Found, value: Value) {
         self.slots[found.slot] = Slot { hash: found.hash, value };
         self.count += usize::from(found.equal.is_none());
@@ -84,11 +84,25 @@ pub(super) fn hash(op: Op, ty: Type, operands: &[Value]) -> u32 {
         Op::Binary(op) => hasher.write_u8(op as u8),
         Op::Extract(component) => hasher.write_u8(!component),
         Op::Convert(convert) => hasher.write_u8(convert as u8),
-        _ => op.hash(&mut hasher),
+        Op::Undef | Op::Vector | Op::Select => {}
+        _ => hasher.write_u64(FxBuildHasher.hash_one(op)),
     }
     ty.hash(&mut hasher);
     for operand in operands {
         operand.hash(&mut hasher);
     }
     hasher.finish() as u32 | 1 << 31
+}
+
+/// The same as `==`, which is a call and a large jump table too.
+#[inline(always)]
+pub(super) fn are_equal(old: &Op, new: Op) -> bool {
+    match new {
+        Op::Const(bits) => matches!(*old, Op::Const(other) if other == bits),
+        Op::Binary(op) => matches!(*old, Op::Binary(other) if other == op),
+        Op::Extract(component) => matches!(*old, Op::Extract(other) if other == component),
+        Op::Convert(convert) => matches!(*old, Op::Convert(other) if other == convert),
+        Op::Undef => matches!(old, Op::Undef),
+        _ => *old == { new },
+    }
 }

@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::Builder;
 use super::evaluate::evaluate;
+use super::{Builder, reuse};
 use crate::ir::{Binary, Compare, Convert, DataId, Denormals, Effect, FloatFlags, Op, Ternary, Type, Unary, Value};
 
 impl Builder {
@@ -61,15 +61,18 @@ impl Builder {
 
     #[inline(always)]
     fn evaluate(&self, op: Op, ty: Type, operands: &[Value]) -> Option<u64> {
-        let mut bits = [0; 3];
-        for (bits, &operand) in bits.iter_mut().zip(operands) {
-            *bits = self.as_constant(operand)?;
-        }
-        evaluate(op, self.ty(*operands.first()?), ty, self.float_controls(), bits.get(..operands.len())?)
+        let bits = |operand: Value| self.as_constant(operand);
+        let (first, bits): (Value, &[u64]) = match *operands {
+            [x] => (x, &[bits(x)?]),
+            [x, y] => (x, &[bits(x)?, bits(y)?]),
+            [x, y, z] => (x, &[bits(x)?, bits(y)?, bits(z)?]),
+            _ => return None,
+        };
+        evaluate(op, self.ty(first), ty, self.float_controls(), bits)
     }
 
     /// A sum or a product flushes its own operands.
-    #[inline]
+    #[inline(always)]
     fn without_flushed_operands(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         if !matches!(op, Op::Binary(Binary::FAdd | Binary::FSub | Binary::FMul) | Op::Ternary(Ternary::Fma))
             || self.float_flags.contains(FloatFlags::NO_SIGNED_ZERO)
@@ -98,16 +101,16 @@ impl Builder {
     }
 
     /// The operand of `value`, if that is the one-operand operation `op`.
-    #[inline]
+    #[inline(always)]
     fn operand_of(&self, value: Value, op: Op) -> Option<Value> {
-        (self.op(value) == op).then(|| self.operands(value).first().copied())?
+        reuse::are_equal(&self.inst(value).op, op).then(|| self.operands(value).first().copied())?
     }
 
     /// The first operand of `value` and its constant second one, if it is the operation `op`.
-    #[inline]
+    #[inline(always)]
     fn with_constant(&self, value: Value, op: Binary) -> Option<(Value, u64)> {
         match *self.operands(value) {
-            [x, y] if self.op(value) == Op::Binary(op) => Some((x, self.as_constant(y)?)),
+            [x, y] if matches!(self.op(value), Op::Binary(own) if own == op) => Some((x, self.as_constant(y)?)),
             _ => None,
         }
     }
@@ -149,17 +152,24 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn simplify_binary(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
-        use Binary::*;
-        if op == Concat {
+        if op == Binary::Concat {
             return self.simplify_concat(ty, x, y);
         }
         if let Some(constant) = self.as_constant(y) {
             return self.simplify_with_constant(op, ty, x, constant);
         }
+        if self.as_constant(x).is_some() && op.is_commutative() {
+            return Some(self.binary(op, y, x));
+        }
+        if ty.is_float() { None } else { self.simplify_integers(op, ty, x, y) }
+    }
+
+    /// Where the second is no constant.
+    fn simplify_integers(&mut self, op: Binary, ty: Type, x: Value, y: Value) -> Option<Value> {
+        use Binary::*;
         match op {
-            _ if self.as_constant(x).is_some() && op.is_commutative() => Some(self.binary(op, y, x)),
             ISub | Xor if x == y => Some(self.constant(ty, 0)),
             And | Or | UMin | UMax | SMin | SMax if x == y => Some(x),
             ISub => self.simplify_difference(x, y),
@@ -286,7 +296,7 @@ impl Builder {
         Some(self.select(condition, yes, no))
     }
 
-    #[inline]
+    #[inline(always)]
     fn simplify_convert(&mut self, convert: Convert, ty: Type, x: Value) -> Option<Value> {
         use Convert::*;
         if self.ty(x) == ty {

@@ -53,17 +53,12 @@ pub(super) fn lay_out(draft: &mut Draft, cfg: &Cfg, order: &[Block], mut live: L
     let cfg = Cfg::of_edges(blocks.len(), &edges);
 
     let mut long_lists = LongLists::default();
-    let copy = |&source: &Value| {
-        let inst = &draft.insts[source.index()];
-        let block = layout.final_block(inst.block);
-        let operands = match inst.operands.as_inline() {
-            _ if inst.is_phi() => layout.phi_operands(draft, source, cfg.predecessors.edges(block), &mut long_lists),
-            Some(_) => inst.operands.mapped(&layout.renumbered),
-            None => layout.keep(draft.operands(inst).iter().copied(), &mut long_lists),
-        };
-        Inst { block, operands, ..*inst }
-    };
-    let insts = layout.sources.iter().map(copy).collect();
+    let mut insts = Vec::with_capacity(layout.sources.len());
+    let floating = &layout.sources[..blocks[0].values.start as usize];
+    insts.extend(floating.iter().map(|source| draft.insts[source.index()]));
+    for (block, data) in (0..).map(Block).zip(&blocks) {
+        layout.copy_block(draft, block, data.values.clone(), &cfg, &mut insts, &mut long_lists);
+    }
     let (data, float_controls) = (std::mem::take(&mut draft.data), draft.float_controls);
     Function { insts, long_lists, blocks, cfg, data, float_controls }
 }
@@ -82,6 +77,33 @@ fn undefs_for_missing_inputs(draft: &mut Draft, cfg: &Cfg, live: &mut Live) -> V
         }
     }
     undefs
+}
+
+/// Gives each live value the next number of its place, and says how many float.
+#[inline(never)]
+fn number(
+    insts: &[Inst],
+    lives: &[Life],
+    placements: &mut [Placement],
+    renumbered: &mut [Value],
+    sources: &mut [Value],
+) -> u32 {
+    let (insts, renumbered, mut next_floating) = (&insts[..lives.len()], &mut renumbered[..lives.len()], 0);
+    for index in 0..lives.len() {
+        let inst = &insts[index];
+        let placement = &mut placements[inst.block.index()];
+        if lives[index] != Life::Live || placement.block.is_none() {
+            continue;
+        }
+        let next = match inst.effect() {
+            Effect::Floating => &mut next_floating,
+            _ if inst.is_phi() => &mut placement.next_phi,
+            _ => &mut placement.next_other,
+        };
+        (renumbered[index], sources[*next as usize]) = (Value(*next), Value(index as u32));
+        *next += 1;
+    }
+    next_floating
 }
 
 impl Layout {
@@ -113,21 +135,8 @@ impl Layout {
 
     fn number_values(&mut self, draft: &mut Draft, live: &Live, undefs: &[Value]) {
         self.renumbered = vec![Value::NONE; draft.insts.len()];
-        let mut next_floating = 0;
-        for (((value, inst), &life), new) in (0..).zip(&draft.insts).zip(&live.values).zip(&mut self.renumbered) {
-            if life != Life::Live {
-                continue;
-            }
-            let placement = &mut self.placements[inst.block.index()];
-            let next = match placement.block {
-                _ if inst.effect() == Effect::Floating => &mut next_floating,
-                None => continue,
-                Some(_) if inst.is_phi() => &mut placement.next_phi,
-                Some(_) => &mut placement.next_other,
-            };
-            (*new, self.sources[*next as usize]) = (Value(*next), Value(value));
-            *next += 1;
-        }
+        let next_floating =
+            number(&draft.insts, &live.values, &mut self.placements, &mut self.renumbered, &mut self.sources);
         for (new, &undef) in (next_floating..).zip(undefs) {
             (self.renumbered[undef.index()], self.sources[new as usize]) = (Value(new), undef);
         }
@@ -136,7 +145,30 @@ impl Layout {
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn copy_block(
+        &self,
+        draft: &Draft,
+        block: Block,
+        values: Range<u32>,
+        cfg: &Cfg,
+        insts: &mut Vec<Inst>,
+        long_lists: &mut LongLists,
+    ) {
+        let (sources, renumbered) =
+            (&self.sources[values.start as usize..values.end as usize], self.renumbered.as_slice());
+        let (old, first) = (draft.insts.as_slice(), insts.len());
+        insts.extend(sources.iter().map(|source| old[source.index()]));
+        for (inst, &source) in insts[first..].iter_mut().zip(sources) {
+            inst.block = block;
+            inst.operands = match inst.operands.as_inline() {
+                _ if inst.is_phi() => self.phi_operands(draft, source, cfg.predecessors.edges(block), long_lists),
+                Some(_) => inst.operands.mapped(renumbered),
+                None => self.keep(draft.operands(inst).iter().copied(), long_lists),
+            };
+        }
+    }
+
     fn final_block(&self, block: Block) -> Block {
         self.placements[block.index()].block.unwrap_or(Block::ENTRY)
     }

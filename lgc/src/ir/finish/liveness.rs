@@ -99,8 +99,21 @@ pub(super) fn find(draft: &mut Draft, cfg: &Cfg, order: &[Block]) -> Live {
 
 impl Marker<'_> {
     fn sweep(&mut self) {
-        for index in (0..self.swept).rev() {
-            let (inst, values) = (&self.draft.insts[index], self.live.values.as_mut_slice());
+        while let Some(value) = self.sweep_plain_values() {
+            self.visit(value);
+            self.propagate();
+        }
+    }
+
+    /// Goes on for as long as live values only make earlier ones live. It gives the first that may do more: a phi, a
+    /// variable's value, or the first to be found in its block.
+    #[inline(never)]
+    fn sweep_plain_values(&mut self) -> Option<Value> {
+        let (insts, values) = (&self.draft.insts[..self.swept], &mut self.live.values[..self.swept]);
+        let (blocks, long_lists) = (self.live.blocks.as_mut_slice(), &self.draft.long_lists);
+        let (mut floating, mut found) = (0, None);
+        for index in (0..insts.len()).rev() {
+            let inst = &insts[index];
             if values[index] == Life::Dead {
                 let is_reached = || inst.block == Block::ENTRY || !self.cfg.predecessors.edges(inst.block).is_empty();
                 if inst.effect() != Effect::Writes || !is_reached() {
@@ -108,26 +121,19 @@ impl Marker<'_> {
                 }
                 values[index] = Life::Live;
             }
-            self.swept = index;
-            if matches!(inst.op, Op::Phi | Op::Incoming(_)) {
-                self.visit(Value(index as u32));
-            } else {
-                self.draft.long_lists.for_each_padded(&inst.operands, |operand| values[operand.index()] = Life::Live);
-                self.count(inst.block, inst.effect());
+            let block = &mut blocks[inst.block.index()];
+            if !block.runs || matches!(inst.op, Op::Phi | Op::Incoming(_)) {
+                found = Some(Value(index as u32));
+                break;
             }
-            if !self.pending.is_empty() {
-                self.propagate();
-            }
+            let floats = u32::from(inst.effect() == Effect::Floating);
+            floating += floats;
+            block.others += 1 - floats;
+            long_lists.for_each_padded(&inst.operands, |operand| values[operand.index()] = Life::Live);
         }
-    }
-
-    /// A live value other than a phi.
-    #[inline]
-    fn count(&mut self, block: Block, effect: Effect) {
-        let floats = u32::from(effect == Effect::Floating);
-        self.live.floating += floats;
-        self.live.blocks[block.index()].others += 1 - floats;
-        self.mark_block(block);
+        self.live.floating += floating;
+        self.swept = found.map_or(0, Value::index);
+        found
     }
 
     fn mark_value(&mut self, value: Value) {
@@ -190,7 +196,11 @@ impl Marker<'_> {
             }
             self.mark_entries(inst.block);
         } else {
-            self.count(inst.block, inst.effect());
+            match inst.effect() {
+                Effect::Floating => self.live.floating += 1,
+                _ => self.live.blocks[inst.block.index()].others += 1,
+            }
+            self.mark_block(inst.block);
             for at in 0..self.draft.operands(&inst).len() {
                 self.mark_value(self.draft.operands(&inst)[at]);
             }
