@@ -12,6 +12,9 @@ use smallvec::{SmallVec, smallvec};
 /// How many times as many nodes one arm of a branch must have for the other to go before it.
 const LOPSIDED_RATIO: usize = 3;
 
+/// For each block or node. Most shaders have so few that they are not worth allocating.
+type Few<T> = SmallVec<[T; 16]>;
+
 /// A node's place in the order.
 pub type Position = usize;
 
@@ -54,14 +57,19 @@ impl Flow {
             nodes[parent].size += size;
         }
         let renumbered = preorder(&nodes, &sources);
-        let mut ordered = nodes.clone();
         let mut positions = vec![0; function.blocks().len()];
-        for (mut node, &position) in nodes.into_iter().zip(&renumbered) {
+        for (node, &position) in nodes.iter_mut().zip(&renumbered) {
             node.parent = renumbered[node.parent];
             node.targets.iter_mut().for_each(|target| *target = renumbered[*target]);
             if let Role::Block(block) = node.role {
                 positions[block.index()] = position;
             }
+        }
+        if renumbered.is_sorted() {
+            return Self { nodes, positions, sources };
+        }
+        let mut ordered = nodes.clone();
+        for (node, &position) in nodes.into_iter().zip(&renumbered) {
             ordered[position] = node;
         }
         Self { sources: sources_of(&ordered), nodes: ordered, positions }
@@ -102,11 +110,13 @@ impl Flow {
 /// The nodes in a topological order that follows the blocks'.
 fn forward_graph(function: &Function, loops: &Loops) -> Vec<Node> {
     let count = function.blocks().len();
-    let mut roles = Vec::with_capacity(count + 1);
-    let (mut entrance, mut latch) = (vec![0; count], vec![0; count]);
+    let mut roles = Few::with_capacity(count + 1);
+    let (mut entrance, mut latch): (Few<Position>, Few<Position>) = (smallvec![0; count], smallvec![0; count]);
     for block in function.blocks() {
         entrance[block.index()] = roles.len();
-        roles.extend(loops.is_header(block).then_some(Role::Preheader(block)));
+        if loops.is_header(block) {
+            roles.push(Role::Preheader(block));
+        }
         roles.push(Role::Block(block));
         for &target in function.terminator(block).successors() {
             if latches(function, target).last() == Some(&block) {
@@ -128,7 +138,7 @@ fn forward_graph(function: &Function, loops: &Loops) -> Vec<Node> {
         };
         Node { role, targets, parent: 0, size: 1 }
     };
-    roles.into_iter().enumerate().map(node).collect()
+    roles.iter().copied().enumerate().map(node).collect()
 }
 
 fn sources_of(nodes: &[Node]) -> Graph {
@@ -143,14 +153,15 @@ fn sources_of(nodes: &[Node]) -> Graph {
 
 /// Each node's position. Children keep their order, but for a branch's arm that is far smaller than the one before it.
 /// That goes first, or its lanes would hold a mask throughout the other: one for each case of a `switch`.
-fn preorder(nodes: &[Node], sources: &Graph) -> Vec<Position> {
+fn preorder(nodes: &[Node], sources: &Graph) -> Few<Position> {
     let small_arm = |index: usize| {
         let &[yes, no] = nodes[index].targets.as_slice() else { return None };
         let (first, second) = (yes.min(no), yes.max(no));
         let is_arm = |arm: usize| nodes[arm].parent == index && sources.edges(Block(arm as u32)).len() == 1;
         (is_arm(first) && is_arm(second) && nodes[first].size > LOPSIDED_RATIO * nodes[second].size).then_some(second)
     };
-    let (mut positions, mut next_child) = (vec![0; nodes.len()], vec![0; nodes.len()]);
+    let (mut positions, mut next_child): (Few<Position>, Few<Position>) =
+        (smallvec![0; nodes.len()], smallvec![0; nodes.len()]);
     for (index, node) in nodes.iter().enumerate() {
         if index > 0 && positions[index] == 0 {
             positions[index] = next_child[node.parent];

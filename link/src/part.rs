@@ -1,11 +1,13 @@
 //! The inputs of a link, and the checks that they make one pipeline.
 
 use lgc::state::PipelineState;
-use lgc::{ApiStage, Error, Result};
+use lgc::{ApiStage, Error, HwStage, Result, ir};
 use lgc9_patch::ops::color_export;
 use lgc9_patch::part::{Assumption, FORMAT_VERSION, LinkRecord, attribute_shape};
 use pal_metadata::registers::ExportFormat;
-use pal_metadata::{Chip, PartInfo, Pipeline, PipelineElf, Symbol};
+use pal_metadata::{Chip, Function, PartInfo, Pipeline, PipelineElf, Relocation, Symbol};
+
+const USUAL_GLUE_BYTES: usize = 256;
 
 /// An unlinked ELF file, read once for any number of links.
 #[derive(Clone, Debug)]
@@ -13,6 +15,8 @@ pub struct Part {
     elf: PipelineElf,
     pub(crate) info: PartInfo,
     pub(crate) record: LinkRecord,
+    /// For each function, what each of its relocations names. One that this release does not know fails only a link.
+    symbols: Vec<Vec<Result<ir::Symbol>>>,
 }
 
 impl Part {
@@ -41,7 +45,9 @@ impl Part {
         {
             return Err(Error::invalid("the part's code is not one self-contained function for each of its stages"));
         }
-        Ok(Self { record: LinkRecord::take_from(&mut elf.metadata.pipeline)?, elf, info })
+        let parse_all = |function: &Function| function.relocations.iter().map(|it| name_of(it).parse()).collect();
+        let symbols = elf.functions.iter().map(parse_all).collect();
+        Ok(Self { record: LinkRecord::take_from(&mut elf.metadata.pipeline)?, elf, info, symbols })
     }
 
     /// Where a fragment shader that was compiled as a part pipeline wants its inputs, for
@@ -63,8 +69,13 @@ impl Part {
 
     /// Whether its code tells the vertices of a primitive apart.
     pub fn needs_topology(&self) -> bool {
-        let rotation = Symbol::External(lgc::ir::Symbol::EvenRotation.to_string());
-        self.elf.functions.iter().flat_map(|function| &function.relocations).any(|it| it.symbol == rotation)
+        self.symbols.iter().flatten().any(|symbol| *symbol == Ok(ir::Symbol::EvenRotation))
+    }
+
+    /// Those of one stage's code, each with what it names.
+    pub(crate) fn relocations(&self, stage: HwStage) -> impl Iterator<Item = (&Relocation, &Result<ir::Symbol>)> {
+        let of_function = |index: usize| self.elf.functions[index].relocations.iter().zip(&self.symbols[index]);
+        self.elf.entry_point(stage).into_iter().flat_map(of_function)
     }
 
     pub(crate) fn pipeline(&self) -> &Pipeline {
@@ -98,10 +109,20 @@ impl Part {
         Ok(())
     }
 
+    /// Without its [relocations](Self::relocations).
     pub(crate) fn append_to(&self, elf: &mut PipelineElf) {
-        elf.functions.extend_from_slice(&self.elf.functions);
+        for Function { name, code: own, .. } in &self.elf.functions {
+            let mut code = Vec::with_capacity(own.len() + USUAL_GLUE_BYTES);
+            code.extend_from_slice(own);
+            elf.functions.push(Function { name: name.clone(), code, relocations: Vec::new() });
+        }
         elf.metadata.merge(&self.elf.metadata);
     }
+}
+
+/// A part has only external symbols.
+pub(crate) fn name_of(relocation: &Relocation) -> &str {
+    if let Symbol::External(name) = &relocation.symbol { name } else { "" }
 }
 
 /// Parts that make one pipeline together.

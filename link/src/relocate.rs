@@ -8,6 +8,7 @@ use pal_metadata::{Data, Pipeline, PipelineElf, Relocation, RelocationKind, User
 
 use crate::Part;
 use crate::layout::{DeferredLayout, Place, RootMoves};
+use crate::part::name_of;
 
 /// For the stages of one part, which `elf` has among the others.
 pub(crate) fn run(elf: &mut PipelineElf, part: &Part, state: &PipelineState, patches: PatchGroup) -> Result<()> {
@@ -16,15 +17,18 @@ pub(crate) fn run(elf: &mut PipelineElf, part: &Part, state: &PipelineState, pat
         let Some(index) = elf.entry_point(stage) else { continue };
         let function = &mut elf.functions[index];
         let mut resolver = Resolver { layout, moves: &moves, patches, pipeline: &mut elf.metadata.pipeline };
-        for relocation in std::mem::take(&mut function.relocations) {
-            let pal_metadata::Symbol::External(name) = &relocation.symbol else { continue };
-            match resolver.resolve(name.parse()?)? {
+        for (relocation, symbol) in part.relocations(stage) {
+            match resolver.resolve(symbol.clone()?)? {
                 Resolved::Number(value) => {
                     relocation.apply(&mut function.code, value.into(), 0).map_err(Error::invalid)?;
                 }
                 Resolved::AddressOf(words) => {
-                    let symbol = pal_metadata::Symbol::Data(add_data(&mut elf.data, name, words));
-                    function.relocations.push(Relocation { kind: RelocationKind::Abs32Lo, symbol, ..relocation });
+                    let symbol = pal_metadata::Symbol::Data(add_data(&mut elf.data, name_of(relocation), words));
+                    function.relocations.push(Relocation {
+                        kind: RelocationKind::Abs32Lo,
+                        symbol,
+                        offset: relocation.offset,
+                    });
                 }
             }
         }
@@ -59,8 +63,6 @@ struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     fn resolve(&mut self, symbol: Symbol) -> Result<Resolved<'a>> {
         let (layout, state) = (self.layout, self.layout.state);
-        let topology = linked::rasterized_topology(self.pipeline, state);
-        let [even, odd] = vertex_rotation(topology, state.rasterizer.provoking_vertex);
         Ok(Resolved::Number(match symbol {
             Symbol::DescriptorOffset(kind, at) => match layout.place(kind, at)? {
                 Place::Node(found) => found.offset_of(kind).bytes().0,
@@ -84,9 +86,12 @@ impl<'a> Resolver<'a> {
             Symbol::SampleShading => state.rasterizer.per_sample_shading.into(),
             Symbol::PatchControlPoints => self.patches.input_vertices,
             Symbol::ReadBackStart => self.patches.read_back_start.bytes().0,
-            Symbol::PrimitiveVertices => primitive_vertices(topology),
-            Symbol::EvenRotation => even,
-            Symbol::OddRotation => odd,
+            Symbol::PrimitiveVertices => primitive_vertices(linked::rasterized_topology(self.pipeline, state)),
+            Symbol::EvenRotation | Symbol::OddRotation => {
+                let topology = linked::rasterized_topology(self.pipeline, state);
+                let [even, odd] = vertex_rotation(topology, state.rasterizer.provoking_vertex);
+                if symbol == Symbol::EvenRotation { even } else { odd }
+            }
         }))
     }
 

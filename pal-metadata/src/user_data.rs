@@ -64,22 +64,22 @@ impl UserDataMapping {
         if bits < FIRST_SPECIAL {
             return Self::Entry(bits);
         }
-        let candidates = [
-            Self::GlobalTable,
-            Self::PerShaderTable,
-            Self::SpillTable,
-            Self::BaseVertex,
-            Self::BaseInstance,
-            Self::DrawIndex,
-            Self::Workgroup,
-            Self::EsGsLdsSize,
-            Self::ViewId,
-            Self::StreamOutTable,
-            Self::PerShaderPerfData,
-            Self::VertexBufferTable,
-            Self::DescriptorSet(bits as u8),
-            Self::PushConstant(bits as u8),
+        const FIXED: [UserDataMapping; 12] = [
+            UserDataMapping::GlobalTable,
+            UserDataMapping::PerShaderTable,
+            UserDataMapping::SpillTable,
+            UserDataMapping::BaseVertex,
+            UserDataMapping::BaseInstance,
+            UserDataMapping::DrawIndex,
+            UserDataMapping::Workgroup,
+            UserDataMapping::EsGsLdsSize,
+            UserDataMapping::ViewId,
+            UserDataMapping::StreamOutTable,
+            UserDataMapping::PerShaderPerfData,
+            UserDataMapping::VertexBufferTable,
         ];
-        candidates.into_iter().find(|mapping| mapping.bits() == bits).unwrap_or(Self::Unknown(bits))
+        let numbered = [Self::DescriptorSet(bits as u8), Self::PushConstant(bits as u8)];
+        let is_it = |mapping: &&Self| mapping.bits() == bits;
+        FIXED.iter().find(is_it).or_else(|| numbered.iter().find(is_it)).copied().unwrap_or(Self::Unknown(bits))
     }
 }

@@ -32,20 +32,17 @@ pub fn run(program: &mut Program) {
     program.insts.reserve(old.len() + old.len() / 8);
     let has_nested_kill = old.iter().zip(&is_top_level).any(|(inst, top)| matches!(inst.op, KILL | DEMOTE) && !top);
     let mut pixels = Pixels { program, in_whole_quad: last_with_helpers.is_some(), has_nested_kill, all_killed: None };
-    for (index, (mut inst, is_top_level)) in old.into_iter().zip(is_top_level).enumerate() {
+    for (index, (inst, &is_top_level)) in old.iter().zip(&is_top_level).enumerate() {
         let may_leave = is_top_level && !matches!(inst.op, LABEL | PHI) && Some(index) > last_with_helpers;
         if may_leave && pixels.in_whole_quad {
             pixels.leave_whole_quad();
         }
         match inst.op {
-            ENTRY => pixels.enter(inst),
-            KILL | DEMOTE => pixels.kill(&inst, is_top_level),
-            IS_HELPER => pixels.find_helpers(&inst),
+            ENTRY => pixels.enter(*inst),
+            KILL | DEMOTE => pixels.kill(inst, is_top_level),
+            IS_HELPER => pixels.find_helpers(inst),
             NEEDS_HELPERS => {}
-            _ => {
-                inst.flags -= Flags::NO_HELPERS.when(!pixels.in_whole_quad);
-                pixels.push(inst);
-            }
+            _ => pixels.program.insts.push_mut(*inst).flags -= Flags::NO_HELPERS.when(!pixels.in_whole_quad),
         }
     }
     pixels.end();

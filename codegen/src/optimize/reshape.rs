@@ -40,7 +40,7 @@ struct Copier<'a> {
     loops: &'a Loops,
     /// The old block that is being copied.
     block: Block,
-    escaping: FxHashMap<Value, Escape>,
+    escaping: Escapes,
     /// By their headers, the loops that are being unrolled in part.
     partial: FxHashMap<Block, Partial>,
 }
@@ -57,6 +57,17 @@ struct Escape {
     header: Block,
     /// One for each component.
     variables: SmallVec<[Variable; 1]>,
+}
+
+/// Few values escape, and most functions have none.
+#[derive(Default)]
+struct Escapes(Vec<Option<Box<Escape>>>);
+
+impl Escapes {
+    #[inline]
+    fn of(&self, value: Value) -> Option<&Escape> {
+        self.0.get(value.index())?.as_deref()
+    }
 }
 
 pub fn run(subject: &Subject, wanted: Wanted, budget: &mut Budget) -> Option<Function> {
@@ -107,17 +118,21 @@ pub fn run(subject: &Subject, wanted: Wanted, budget: &mut Budget) -> Option<Fun
     Some(copier.b.finish())
 }
 
-fn escaping_values(subject: &Subject, plan: &[Unrolling], b: &mut Builder) -> FxHashMap<Value, Escape> {
-    let (old, loops, mut escaping) = (&*subject.function, &subject.loops, FxHashMap::default());
+fn escaping_values(subject: &Subject, plan: &[Unrolling], b: &mut Builder) -> Escapes {
+    let (old, loops, mut escaping) = (&*subject.function, &subject.loops, Escapes::default());
     if !plan.iter().any(|unrolling| unrolling.has_early_exits) {
         return escaping;
     }
+    escaping.0.resize_with(old.value_count(), || None);
     let mut note = |value: Value, user: Block| {
         let inst = old.inst(value);
+        if inst.block == user {
+            return;
+        }
         let header = loops.around(inst.block).find(|header| plan[header.index()].has_early_exits);
         if let Some(header) = header.filter(|&header| !loops.contains(header, user)) {
-            let escape = || Escape { header, variables: (0..inst.width).map(|_| b.variable(inst.ty)).collect() };
-            escaping.entry(value).or_insert_with(escape);
+            let mut escape = || Escape { header, variables: (0..inst.width).map(|_| b.variable(inst.ty)).collect() };
+            escaping.0[value.index()].get_or_insert_with(|| Box::new(escape()));
         }
     };
     for block in old.blocks() {
@@ -137,7 +152,7 @@ impl Copier<'_> {
     #[inline]
     fn define(&mut self, old: Value, new: Value) {
         self.values[old.index()] = new;
-        if let Some(Escape { variables, .. }) = self.escaping.get(&old) {
+        if let Some(Escape { variables, .. }) = self.escaping.of(old) {
             for (&variable, component) in variables.iter().zip(self.b.components(new)) {
                 self.b.set(variable, component);
             }
@@ -145,7 +160,7 @@ impl Copier<'_> {
     }
 
     fn copy_of(&mut self, old: Value) -> Value {
-        let escape = self.escaping.get(&old).filter(|escape| !self.loops.contains(escape.header, self.block));
+        let escape = self.escaping.of(old).filter(|escape| !self.loops.contains(escape.header, self.block));
         let Some(Escape { variables, .. }) = escape else { return self.values[old.index()] };
         let components: Values = variables.iter().map(|&variable| self.b.get(variable)).collect();
         self.b.vector(&components)
@@ -244,7 +259,8 @@ impl Copier<'_> {
         let (old, mut room) = (self.old, OperandRoom::default());
         for (value, inst) in old.insts_in(block).filter(|(_, inst)| !inst.is_phi()) {
             self.b.float_flags = inst.flags;
-            let new = if self.escaping.is_empty() {
+            let reads_escape = || old.operands_of(inst).iter().any(|&operand| self.escaping.of(operand).is_some());
+            let new = if self.escaping.0.is_empty() || !reads_escape() {
                 self.b.copy_inst(inst, old.mapped_operands(inst, &self.values, &mut room))
             } else {
                 let operands: Values = old.operands_of(inst).iter().map(|&operand| self.copy_of(operand)).collect();

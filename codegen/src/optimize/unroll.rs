@@ -51,7 +51,7 @@ pub fn plan(subject: &Subject, flow: &Flow, budget: &mut Budget) -> Vec<Unrollin
     if options.disable_unroll || options.force_unroll_count.is_some_and(|count| count.get() == 1) {
         return plan;
     }
-    let (indices, mut folder) = (array_indices(function), Builder::new(function.float_controls()));
+    let (indices, mut folder) = (array_indices(function), Builder::with_capacity(function.float_controls(), 0));
     // A residency code needs its image operation itself, and not a phi of several copies.
     let is_sparse = function.insts().any(|(_, inst)| matches!(inst.op, Op::Residency));
     let mut constants = vec![false; function.value_count()];
@@ -94,6 +94,7 @@ pub fn plan(subject: &Subject, flow: &Flow, budget: &mut Budget) -> Vec<Unrollin
             Role::Exit => {}
         }
     }
+    folder.discard();
     plan
 }
 

@@ -55,11 +55,13 @@ impl SourceShader {
         read: ReadFile<'_>,
     ) -> Result<Option<Vec<Self>>> {
         let at_file = |error: Error| error.at(origin.file.display());
+        if let Some(format) = ShaderFormat::of_contents(bytes) {
+            return Self::load_with(format, bytes, origin, options, read).map(Some);
+        }
         let name = FileName::of(path);
-        let format = match (ShaderFormat::of_contents(bytes), options.language.or(name.language())) {
-            (Some(format), _) => format,
-            (None, Some(SourceLanguage::Wgsl)) => return Self::from_wgsl(&decode(bytes), origin, options).map(Some),
-            (None, Some(language)) => {
+        let format = match options.language.or(name.language()) {
+            Some(SourceLanguage::Wgsl) => return Self::from_wgsl(&decode(bytes), origin, options).map(Some),
+            Some(language) => {
                 let stage = match options.stage.or(name.stage) {
                     Some(stage) => stage,
                     None => stage_in_text(path, &decode(bytes)).map_err(at_file)?,
@@ -67,7 +69,7 @@ impl SourceShader {
                 let is_hlsl = language == SourceLanguage::Hlsl;
                 ShaderFormat::Text(if is_hlsl { Language::Hlsl(stage) } else { Language::Glsl(stage) })
             }
-            (None, None) => match (ShaderFormat::of(path, bytes).map_err(at_file)?, options.stage) {
+            None => match (ShaderFormat::of(path, bytes).map_err(at_file)?, options.stage) {
                 (Some(format), _) => format,
                 (None, Some(stage)) if has_glsl_version(&decode(bytes)) => ShaderFormat::Text(Language::Glsl(stage)),
                 (None, _) => return Ok(None),

@@ -130,6 +130,9 @@ impl Registers {
 
     /// Adds `other`'s bits to ours. Register counts take the larger of the two, and our user data mappings stand.
     pub fn merge(&mut self, other: &Self) {
+        if self.0.is_empty() {
+            return self.clone_from(other);
+        }
         for (&offset, &theirs) in &other.0 {
             self.0.entry(offset).and_modify(|ours| *ours = stage::merge(offset, *ours, theirs)).or_insert(theirs);
         }

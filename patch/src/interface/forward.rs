@@ -3,14 +3,15 @@
 //!
 //! A tessellation control shader's outputs stay where they are, since other invocations can see them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use lgc::ir::{
     Block, Builder, BuiltIn, Compare, Function, Io, Op, Place, Shader, Slot, Type, Value, Variable, Varying,
 };
 use lgc::{ApiStage, Error, Result};
+use smallvec::SmallVec;
 
-use super::{Access, Key, Links, Removal, Source, equivalences, outputs, raster_stream, reads, writes};
+use super::{Access, Key, Keys, Links, Removal, Source, equivalences, outputs, raster_stream, reads, writes};
 use crate::plan::FragmentFacts;
 use crate::stages::{Stages, in_shader};
 
@@ -41,7 +42,7 @@ pub(crate) fn forward(stages: &mut Stages) -> Result<Links> {
 /// The inputs that need no place in the interface. One that nothing writes reads as zero.
 fn known_inputs(producer: &Shader, consumer: &Shader) -> BTreeMap<Key, Source> {
     let sources = equivalences(producer, |key| matches!(key.slot, Slot::Generic(_)));
-    let written: BTreeSet<Key> = writes(producer).flat_map(Access::keys).collect();
+    let written = Keys::of(writes(producer));
     // The hardware and multiview provide these when no shader does.
     let is_implicit = |key: Key| match key.slot {
         Slot::BuiltIn(BuiltIn::PrimitiveId, _) => producer.stage != ApiStage::Geometry,
@@ -50,11 +51,15 @@ fn known_inputs(producer: &Shader, consumer: &Shader) -> BTreeMap<Key, Source> {
     };
     let source = |key: Key| match sources.get(&key) {
         _ if is_implicit(key) => None,
-        None if !written.contains(&key) => Some(Source::Constant(Type::I32, 0)),
+        None if !written.contains(key) => Some(Source::Constant(Type::I32, 0)),
         source => source.copied(),
     };
     let direct = reads(consumer).filter(|access| !access.is_indexed() || selects_inputs(consumer.stage));
-    direct.flat_map(Access::keys).filter_map(|key| Some((key, source(key)?))).collect()
+    let mut known = BTreeMap::new();
+    for access in direct {
+        known.extend(access.keys().filter_map(|key| Some((key, source(key)?))));
+    }
+    known
 }
 
 /// Whether the stage's inputs are in registers, which an index cannot address.
@@ -195,13 +200,16 @@ fn needs_gathering(shader: &Shader) -> bool {
 }
 
 fn writes_each_output_once(shader: &Shader) -> bool {
-    let (function, mut seen) = (&shader.function, BTreeSet::new());
+    let (function, mut slots) = (&shader.function, SmallVec::<[Slot; 32]>::new());
     let is_on_every_path = blocks_on_every_path(function);
-    outputs(shader).all(|access| {
-        !access.is_indexed()
-            && is_on_every_path[function.inst(access.inst).block.index()]
-            && seen.insert(access.io.slot)
-    })
+    for access in outputs(shader) {
+        if access.is_indexed() || !is_on_every_path[function.inst(access.inst).block.index()] {
+            return false;
+        }
+        slots.push(access.io.slot);
+    }
+    slots.sort_unstable();
+    slots.array_windows().all(|[slot, next]| slot != next)
 }
 
 /// For each block, whether every path to a return passes it, and leaves it for good.

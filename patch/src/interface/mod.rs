@@ -39,6 +39,23 @@ impl fmt::Display for Key {
     }
 }
 
+/// The keys that some accesses may touch.
+struct Keys(Vec<Key>);
+
+impl Keys {
+    fn of(accesses: impl Iterator<Item = Access>) -> Self {
+        const USUAL_KEYS: usize = 32;
+        let mut keys = Vec::with_capacity(USUAL_KEYS);
+        accesses.for_each(|access| keys.extend(access.keys()));
+        keys.sort_unstable();
+        Self(keys)
+    }
+
+    fn contains(&self, key: Key) -> bool {
+        self.0.binary_search(&key).is_ok()
+    }
+}
+
 /// An instruction that reads or writes part of an interface.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Access {
@@ -51,6 +68,7 @@ pub(crate) struct Access {
 
 impl Access {
     /// The access that an instruction makes, if it has to do with another stage and not with the hardware alone.
+    #[inline]
     pub fn of(shader: &Shader, inst: Value) -> Option<Self> {
         let (function, stage) = (&shader.function, shader.stage);
         let (io, has_patches, ty) = match function.op(inst) {

@@ -7,7 +7,7 @@ use lgc::ApiStage;
 use lgc::ir::{BuiltIn, Shader, Slot, Value};
 use lgc::state::PipelineState;
 
-use super::{Access, Key, Links, Removal, Source, outputs, read_backs, reads, writes_undef};
+use super::{Key, Keys, Links, Removal, Source, outputs, read_backs, reads, writes_undef};
 use crate::part::{pairs, slot_code};
 use crate::plan::factor_index;
 use crate::stages::Stages;
@@ -57,20 +57,18 @@ struct Demand<'a> {
     feeds_rasterizer: bool,
     /// The next stage is compiled apart, and may read anything.
     is_open: bool,
-    read: BTreeSet<Key>,
+    read: Keys,
+    reads_position: bool,
 }
 
 impl<'a> Demand<'a> {
     fn on(shader: &Shader, stages: &Stages, state: &'a PipelineState) -> Self {
         let consumer = stages.consumer(shader.stage);
-        let mut read: BTreeSet<Key> =
-            consumer.into_iter().flat_map(reads).chain(read_backs(shader)).flat_map(Access::keys).collect();
-        // The position crosses memory whole or not at all.
-        if read.iter().any(|key| key.is_position()) {
-            read.extend((0..4).map(|element| Key::per_vertex(Slot::BuiltIn(BuiltIn::Position, element))));
-        }
+        let own = Some(shader).filter(|shader| shader.stage == ApiStage::TessControl);
+        let read = Keys::of(consumer.into_iter().flat_map(reads).chain(own.into_iter().flat_map(read_backs)));
+        let reads_position = read.0.iter().any(|key| key.is_position());
         let feeds_rasterizer = stages.feeds_rasterizer(shader.stage);
-        Self { stage: shader.stage, state, feeds_rasterizer, is_open: consumer.is_none(), read }
+        Self { stage: shader.stage, state, feeds_rasterizer, is_open: consumer.is_none(), read, reads_position }
     }
 
     fn includes(&self, key: Key) -> bool {
@@ -92,7 +90,9 @@ impl<'a> Demand<'a> {
             slot if self.is_open && self.feeds_rasterizer && self.state.fragment_part_inputs.is_some() => {
                 pairs(&self.state.fragment_part_inputs).iter().any(|&[code, _]| code == slot_code(slot))
             }
-            _ => self.is_open || self.read.contains(&key),
+            // The position crosses memory whole or not at all.
+            Slot::BuiltIn(Position, _) if self.reads_position && !key.per_patch => true,
+            _ => self.is_open || self.read.contains(key),
         }
     }
 }

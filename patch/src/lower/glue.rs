@@ -64,7 +64,7 @@ impl FetchShader {
         let (Some(listed), Some(&stage)) = (&pipeline.vertex_inputs, pipeline.hardware_stages.keys().next()) else {
             return Ok(None);
         };
-        let (mut inputs, mut read) = (Vec::new(), Vec::new());
+        let (mut inputs, mut read) = (Vec::with_capacity(4 * listed.len()), Vec::with_capacity(4 * listed.len()));
         for input in listed {
             let (ty, components) = parse_type_name(&input.type_name)?;
             let first = Slot::generic(input.location, input.component)?;
@@ -74,9 +74,9 @@ impl FetchShader {
                 read.extend(is_read.then_some((slot, ty)));
             }
         }
-        let find = |mapping| {
-            let mut indices = 0..stage.user_data_offsets().len() as u8;
-            let index = indices.find(|&index| pipeline.registers.user_data(stage, index.into()) == Some(mapping))?;
+        let find = |mapping: UserDataMapping| {
+            let mut registers = stage.user_data_offsets();
+            let index = registers.position(|offset| pipeline.registers.0.get(&offset) == Some(&mapping.bits()))? as u8;
             Some(UserData::first_sgpr(stage) + index).filter(|&sgpr| sgpr < part.entry_sgprs)
         };
         let found =

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use lgc::state::{NodeKind, PipelineState};
 use lgc::{Dwords, HwStage};
 use pal_metadata::UserDataMapping;
+use smallvec::SmallVec;
 
 use super::{RootRange, Usage};
 
@@ -29,7 +30,7 @@ impl UserData {
     pub fn new(stage: HwStage, usages: &[&Usage], special: &[UserDataMapping], state: &PipelineState) -> Self {
         let wanted: BTreeSet<RootRange> = usages.iter().flat_map(|usage| &usage.root_ranges).copied().collect();
         let addressed: Vec<RootRange> = usages.iter().flat_map(|usage| &usage.addressed).copied().collect();
-        let mut tail = Vec::new();
+        let mut tail = SmallVec::<[_; 8]>::new();
         for &mapping in special {
             tail.push(Some(mapping));
             tail.extend((mapping == UserDataMapping::Workgroup).then_some(None));
@@ -45,7 +46,8 @@ impl UserData {
         let ends = wanted.iter().filter_map(|range| Some(range.first_entry()? + range.size()));
         let limit = if spill_threshold.is_some() { root_table_size(state) } else { ends.max().unwrap_or_default() };
 
-        let mut registers = vec![Some(UserDataMapping::GlobalTable)];
+        let mut registers = Vec::with_capacity(FIRST_ENTRY_SGPR + entries.len() + tail.len());
+        registers.push(Some(UserDataMapping::GlobalTable));
         // GFX9 hangs if a pixel shader's scratch offset comes in s2, as it would after one user SGPR.
         if stage == HwStage::Ps || !(entries.is_empty() && tail.is_empty()) {
             registers.resize(FIRST_ENTRY_SGPR, None);
@@ -72,9 +74,10 @@ impl UserData {
 fn allocate(wanted: &BTreeSet<RootRange>, room: usize) -> (Vec<UserDataMapping>, Vec<RootRange>) {
     let (mut entries, mut spilled) = (Vec::new(), Vec::new());
     for &range in wanted {
-        let mappings: Option<Vec<_>> = (0..range.size().0).map(|dword| range.mapping(dword)).collect();
-        let missing =
-            mappings.map(|all| all.into_iter().filter(|mapping| !entries.contains(mapping)).collect::<Vec<_>>());
+        let mut missing: Option<SmallVec<[_; 8]>> = (0..range.size().0).map(|dword| range.mapping(dword)).collect();
+        if let Some(mappings) = &mut missing {
+            mappings.retain(|mapping| !entries.contains(mapping));
+        }
         match missing {
             Some(missing) if entries.len() + missing.len() <= room => entries.extend(missing),
             _ => spilled.push(range),

@@ -121,6 +121,9 @@ impl<'a> Loader<'a> {
     /// What `-stage` says of each file. It is for those whose names leave the stage open, or for all if none does.
     fn stages_of(&self, files: &[File]) -> Result<Vec<Option<ApiStage>>, Failure> {
         let given = &self.arguments.stages;
+        if given.is_empty() {
+            return Ok(vec![None; files.len()]);
+        }
         let is_open = |file: &File| FileName::of(file.path).stage.is_none();
         let is_text = |file: &File| FileName::of(file.path).language().is_some_and(|it| it != SourceLanguage::Wgsl);
         let open_count = files.iter().filter(|file| is_open(file)).count();

@@ -5,7 +5,7 @@ use lgc::ir::Block;
 use smallvec::SmallVec;
 
 use super::bits::Registers;
-use super::{Allocator, out_of_registers};
+use super::{Allocator, State, out_of_registers};
 use crate::native::mir::{Bank, Flags, Inst, Kind, Operand, ValueId};
 use crate::native::opcode::*;
 
@@ -46,11 +46,16 @@ impl Allocator<'_> {
 
     /// Brings back the values that later blocks need. A new one makes its home where it then is.
     fn go_home(&mut self, bank: Bank) -> Option<()> {
-        let live_out = self.liveness.live_out(self.block).iter().filter(|&&value| self.values.bank(value) == bank);
+        let live_out = self.liveness.live_out(self.block);
         let (mut homes, mut away) = (Registers::default(), SmallVec::<[(ValueId, u32); 4]>::new());
-        for &value in live_out.clone() {
-            let state = self.states[value as usize];
-            if let Some(home) = state.home.filter(|_| state.register != state.home) {
+        let mut has_new = false;
+        for &value in live_out {
+            let State { register, home, .. } = self.states[value as usize];
+            if register == home || self.values.bank(value) != bank {
+                continue;
+            }
+            has_new |= home.is_none();
+            if let Some(home) = home {
                 homes.insert(home.into());
                 away.push((value, home.into()));
                 self.lift(bank, value);
@@ -59,12 +64,14 @@ impl Allocator<'_> {
         if !away.is_empty() {
             self.evict(bank, homes)?;
         }
-        for (value, home) in away {
+        for &(value, home) in &away {
             self.put_down(bank, value, home);
         }
-        for &value in live_out {
-            let state = &mut self.states[value as usize];
-            state.home = state.register;
+        if has_new || !away.is_empty() {
+            for &value in live_out.iter().filter(|&&value| self.values.bank(value) == bank) {
+                let state = &mut self.states[value as usize];
+                state.home = state.register;
+            }
         }
         Some(())
     }

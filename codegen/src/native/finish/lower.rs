@@ -99,10 +99,16 @@ fn push_plain(insts: &mut Vec<Inst>, inst: &Inst, chip: Chip) {
 fn number_reserved_registers(program: &mut Program) {
     let alignment = |bank: Bank| bank.alignment(program.reserved[bank].min(u8::MAX.into()) as u8);
     let first = PerBank::from_fn(|bank| program.registers[bank].next_multiple_of(alignment(bank)));
-    for operand in program.insts.iter_mut().flat_map(|inst| inst.defs.iter_mut().chain(&mut inst.sources)) {
-        if let Some(bank) = operand.bank().filter(|&bank| operand.is(Kind::reserved(bank))) {
-            *operand = operand.with_kind(Kind::register(bank)).with_value(first[bank] + operand.value());
+    let number = |operands: &mut [Operand]| {
+        for operand in operands {
+            if let Some(bank) = Bank::ALL.into_iter().find(|&bank| operand.is(Kind::reserved(bank))) {
+                *operand = operand.with_kind(Kind::register(bank)).with_value(first[bank] + operand.value());
+            }
         }
+    };
+    for inst in &mut program.insts {
+        number(&mut inst.defs);
+        number(&mut inst.sources);
     }
     program.registers = first + std::mem::take(&mut program.reserved);
     program.roles = Roles::default();

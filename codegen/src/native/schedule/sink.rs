@@ -37,6 +37,7 @@ struct Sinker<'a> {
     order: Vec<u32>,
     candidates: Vec<u32>,
     block: Block,
+    block_start: u32,
 }
 
 pub fn order(program: &Program, liveness: &Liveness) -> Vec<u32> {
@@ -57,14 +58,15 @@ pub fn order(program: &Program, liveness: &Liveness) -> Vec<u32> {
         states,
         is_placed: vec![false; insts.len()],
         order: Vec::with_capacity(insts.len()),
-        candidates: Vec::new(),
+        candidates: Vec::with_capacity(insts.len()),
         block: Block::ENTRY,
+        block_start: 0,
     };
     for (block, range) in liveness.blocks.iter().rev() {
         for &value in liveness.live_out(*block) {
             sinker.states[value as usize].live_in = Some(*block);
         }
-        sinker.block = *block;
+        (sinker.block, sinker.block_start) = (*block, range.start as u32);
         sinker.order_block(range.clone());
     }
     sinker.order.reverse();
@@ -73,8 +75,9 @@ pub fn order(program: &Program, liveness: &Liveness) -> Vec<u32> {
 
 impl Sinker<'_> {
     fn order_block(&mut self, block: Range<usize>) {
+        let states = self.states.as_mut_slice();
         for inst in &self.insts[block.clone()] {
-            inst.for_each_use(self.values, |value| self.states[value as usize].uses_left += 1);
+            inst.for_each_use(self.values, |value| states[value as usize].uses_left += 1);
         }
         for index in block.rev() {
             if self.is_placed[index] {
@@ -100,7 +103,8 @@ impl Sinker<'_> {
         self.insts[index].for_each_use(self.values, |value| {
             let state = &mut self.states[value as usize];
             (state.uses_left, state.live_in) = (state.uses_left - 1, Some(self.block));
-            if state.uses_left == 0 {
+            // What another block defines cannot sink here.
+            if state.uses_left == 0 && state.writer >= self.block_start {
                 self.candidates.push(state.writer);
             }
         });

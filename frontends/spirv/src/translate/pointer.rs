@@ -92,6 +92,7 @@ impl Translator<'_> {
         self.bind(inst.word(1)?, definition)
     }
 
+    #[inline]
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
         Ok(self.typed_pointer(id)?.1)
     }
@@ -272,6 +273,7 @@ impl Translator<'_> {
     }
 
     /// Applies the memory operands at the start of `operands`, and gives what follows them.
+    #[inline]
     fn with_memory_operands<'w>(&self, mut pointer: Pointer, operands: &'w [u32]) -> (Pointer, &'w [u32]) {
         let Some((&mask, rest)) = operands.split_first() else { return (pointer, operands) };
         let mask = MemoryAccess::from_bits_retain(mask);
@@ -314,6 +316,7 @@ impl Translator<'_> {
         self.store(target, &scalars)
     }
 
+    #[inline]
     pub(super) fn load(&mut self, pointer: Pointer) -> Result<Scalars> {
         self.spend_on(pointer.ty)?;
         let mut scalars = Scalars::new();

@@ -185,8 +185,8 @@ impl Finder<'_> {
     }
 
     fn end_stores(&mut self) {
-        let mut start = 0;
-        while start + MIN_ELEMENTS <= self.pending.len() {
+        let (mut start, is_large) = (0, self.size_of_all(&self.pending) > MIN_COPIED.0.into());
+        while is_large && start + MIN_ELEMENTS <= self.pending.len() {
             let Some((range, period)) = self.longest_run(start) else {
                 start += 1;
                 continue;
@@ -216,9 +216,13 @@ impl Finder<'_> {
             }
         }
         let run = &stores[..best_length];
-        let size: u64 = run.iter().map(|store| u64::from(size_of(self.function, store.data).0)).sum();
         let least = if run.iter().any(|store| store.load.is_some()) { MIN_COPIED } else { MIN_FILLED };
-        (size > least.0.into()).then_some((start..start + best_length, best_period))
+        (self.size_of_all(run) > least.0.into()).then_some((start..start + best_length, best_period))
+    }
+
+    /// In bytes.
+    fn size_of_all(&self, stores: &[Store]) -> u64 {
+        stores.iter().map(|store| u64::from(size_of(self.function, store.data).0)).sum()
     }
 
     /// Whether a store is to the one a period before it as that place's second store is to its first.

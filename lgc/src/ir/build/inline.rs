@@ -19,8 +19,8 @@ struct Copy<'a> {
     old: &'a Function,
     values: Vec<Value>,
     /// Where each old block starts and ends in the new function: a pass may add blocks within it.
-    starts: Vec<Block>,
-    ends: Vec<Block>,
+    starts: SmallVec<[Block; 16]>,
+    ends: SmallVec<[Block; 16]>,
     /// Old phis whose inputs are added at the end.
     open_phis: Vec<Value>,
 }
@@ -46,10 +46,10 @@ impl Builder {
         values_of: impl Fn(Block) -> Values,
         mut replace: impl FnMut(&mut Self, Value, &[Value]) -> Result<Option<Value>, E>,
     ) -> Result<(), E> {
-        let starts: Vec<Block> =
+        let starts: SmallVec<[Block; 16]> =
             old.blocks().map(|block| if block == Block::ENTRY { self.current } else { self.new_block() }).collect();
         let values = self.copy_floating_values(old);
-        let mut copy = Copy { old, values, ends: starts.clone(), starts, open_phis: Vec::new() };
+        let mut copy = Copy { old, values, ends: SmallVec::from_slice(&starts), starts, open_phis: Vec::new() };
 
         let has_loops = old.blocks().any(|block| old.predecessors(block).last().is_some_and(|&last| last >= block));
         let dominators = has_loops.then(|| old.cfg().dominators());

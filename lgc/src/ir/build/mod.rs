@@ -32,7 +32,7 @@ use crate::math::Products;
 const MAX_SPARE_INSTRUCTIONS: usize = 1 << 15;
 
 thread_local! {
-    /// The last builder that this thread has finished. The next one takes over its memory.
+    /// The last builder that this thread has done with. The next one takes over its memory.
     static SPARE: Cell<Option<Builder>> = const { Cell::new(None) };
 }
 
@@ -119,12 +119,17 @@ impl Builder {
     pub fn finish(mut self) -> Function {
         self.ret();
         let function = self.draft.finish();
+        self.discard();
+        function
+    }
+
+    /// Drops it, but leaves its memory to the thread's next builder.
+    pub fn discard(mut self) {
         if self.size() + self.variables.len() <= MAX_SPARE_INSTRUCTIONS {
             self.data_ids.clear();
             // It fails only while the thread ends.
             _ = SPARE.try_with(|spare| spare.set(Some(self)));
         }
-        function
     }
 
     #[inline]

@@ -15,7 +15,7 @@ pub(super) fn resolve(draft: &mut Draft, cfg: &Cfg) {
     let mut assignments = std::mem::take(&mut draft.assignments);
     let is_read = |variable: Variable| types.get(variable.0 as usize).is_some_and(Option::is_some);
     assignments.retain(|assignment| is_read(assignment.variable) && dominators.reaches(assignment.block));
-    assignments.sort_unstable_by_key(|assignment| (assignment.variable, assignment.block));
+    assignments.sort_unstable_by_key(|it| u64::from(it.variable.0) << u32::BITS | u64::from(it.block.0));
 
     let frontiers = dominators.frontiers(cfg);
     let mut has_phi_for = vec![None; draft.blocks.len()];
@@ -54,7 +54,7 @@ fn rename(
     };
     let mut reads: Vec<Assignment> = draft.incoming.iter().map(read_of).collect();
     for list in [&mut phis, &mut assignments, &mut reads] {
-        list.sort_unstable_by_key(|entry| (entry.block, entry.variable));
+        list.sort_unstable_by_key(|entry| u64::from(entry.block.0) << u32::BITS | u64::from(entry.variable.0));
     }
     let mut current = vec![Value::NONE; variable_count];
     // What each assignment on the path from the entry replaced.
@@ -86,5 +86,5 @@ fn rename(
 
 fn in_block(sorted: &[Assignment], block: Block) -> &[Assignment] {
     let rest = &sorted[sorted.partition_point(|entry| entry.block < block)..];
-    &rest[..rest.partition_point(|entry| entry.block == block)]
+    &rest[..rest.iter().take_while(|entry| entry.block == block).count()]
 }
