@@ -78,6 +78,10 @@ fn varying() -> Varying {
 }
 
 fn build(program: &[Step]) -> Function {
+    unfinished(program).finish()
+}
+
+fn unfinished(program: &[Step]) -> Builder {
     let mut b = Builder::new(FloatControls::default());
     let input = b.read_input(varying(), Type::I32);
     let [variables @ .., steps] = [input, b.u32(1), b.u32(2), input, b.u32(0)].map(|value| {
@@ -114,7 +118,7 @@ fn build(program: &[Step]) -> Function {
         let is_odd = b.zext_or_trunc(tested, Type::Bool);
         b.branch(is_odd, blocks[step.targets[1]], blocks[step.targets[0]]);
     }
-    b.finish()
+    b
 }
 
 fn run(function: &Function, input: u32) -> Vec<u32> {
@@ -159,6 +163,37 @@ proptest! {
             prop_assert_eq!(verify(&function, Phase::Api(ApiStage::Vertex)), Ok(()), "{}", function);
             prop_assert_eq!(run(&function, input), expected(&program, input), "{}", function);
         }
+    }
+
+    #[test]
+    fn what_a_thread_has_built_before_makes_no_difference(earlier in programs(), program in programs()) {
+        let fresh = std::thread::scope(|scope| scope.spawn(|| build(&program)).join().unwrap());
+        build(&earlier);
+        prop_assert_eq!(&build(&program), &fresh);
+        unfinished(&earlier).discard();
+        prop_assert_eq!(&build(&program), &fresh);
+    }
+}
+
+#[test]
+fn equal_instructions_are_one_whatever_the_number_of_their_operands() {
+    let mut b = Builder::new(FloatControls::default());
+    let words: Vec<_> = (0..=16).map(|index| b.push(Op::Vgpr(index), Type::I32, &[])).collect();
+    let lists: Vec<_> =
+        (2..=16).flat_map(|count| [words[..count].to_vec(), [&words[..count - 1], &words[16..]].concat()]).collect();
+    let vectors: Vec<_> = lists.iter().map(|list| b.vector(list)).collect();
+    for (list, vector) in lists.iter().zip(vectors) {
+        assert_eq!(b.operands(vector), list);
+        assert_eq!(b.vector(list), vector);
+    }
+}
+
+#[test]
+fn values_are_still_reused_once_a_builder_outgrows_its_room() {
+    let mut b = Builder::with_capacity(FloatControls::default(), 1);
+    let constants: Vec<_> = (0..5000).map(|number| b.u32(number)).collect();
+    for (number, constant) in (0..).zip(constants) {
+        assert_eq!((b.u32(number), b.as_constant(constant)), (constant, Some(number.into())));
     }
 }
 

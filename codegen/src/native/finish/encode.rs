@@ -23,8 +23,8 @@ const INSTRUCTIONS_BETWEEN_STOPS: usize = 2048;
 /// Whether a `Vop1`, `Vop2` or `Vopc` instruction can do without the `Vop3` encoding.
 pub fn is_short(inst: &Inst) -> bool {
     let [first, second, third, _] = inst.sources;
-    !inst.has(Flags::CLAMP)
-        && !(first.has_modifier() || second.has_modifier() || third.has_modifier())
+    let is_modified = inst.has(Flags::CLAMP) || first.has_modifier() || second.has_modifier() || third.has_modifier();
+    !is_modified
         && match inst.op.format {
             Format::Vop1 => true,
             Format::Vopc => second.is_vgpr() && inst.def() == Operand::VCC,

@@ -137,3 +137,29 @@ impl Program {
         uses
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LENGTH: u32 = 5;
+
+    fn numbered(numbers: impl IntoIterator<Item = u32>) -> Vec<Inst> {
+        numbers.into_iter().map(|number| Inst::start_of(Block(number))).collect()
+    }
+
+    #[test]
+    fn any_set_of_instructions_is_removed_and_put_back() {
+        for set in 0..1u32 << LENGTH {
+            let (gone, kept): (Vec<_>, Vec<_>) = (0..LENGTH).partition(|number| set >> number & 1 == 1);
+            let indices: Vec<_> = gone.iter().map(|&number| number as usize).collect();
+            let mut program = Program { insts: numbered(0..LENGTH), ..Program::default() };
+            program.remove(&indices);
+            assert_eq!(program.insts, numbered(kept));
+
+            let gaps = indices.iter().enumerate().map(|(earlier, index)| index - earlier);
+            program.insert(&gaps.zip(numbered(gone)).collect::<Vec<_>>());
+            assert_eq!(program.insts, numbered(0..LENGTH));
+        }
+    }
+}
