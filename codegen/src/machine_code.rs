@@ -15,7 +15,6 @@ const SGPRS_PER_SIMD: u32 = 800;
 /// With the special registers.
 const MAX_WAVE_SGPRS: u32 = 112;
 pub(crate) const MAX_WAVES_PER_SIMD: u32 = 10;
-pub(crate) const SIMDS_PER_COMPUTE_UNIT: u32 = 4;
 
 /// VCC, and the XNACK mask where there is one, count towards a wave's scalar registers.
 pub const VCC_SGPRS: u32 = 2;

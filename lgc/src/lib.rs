@@ -1,5 +1,6 @@
 //! The IR, the pipeline state and the .lgc reader.
 
+pub mod compute_unit;
 pub mod debug;
 mod error;
 pub mod interface;

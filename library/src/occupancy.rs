@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use lgc::HwStage;
+use lgc::compute_unit::{LDS, LDS_GRANULE, SIMDS, groups_in_lds};
 use lgc::ir::Builder;
+use lgc::{Bytes, HwStage};
 use lgc9_codegen::Resources;
 use pal_metadata::Registers;
 use pal_metadata::registers::{
@@ -12,9 +13,6 @@ use pal_metadata::registers::{
 };
 use serde::{Serialize, Serializer};
 
-const SIMDS: u32 = 4;
-const LDS_BYTES: u32 = 64 << 10;
-const LDS_GRANULE_BYTES: u32 = 512;
 /// Each group of more than one wave takes one of a compute unit's barriers.
 const BARRIERS: u32 = 16;
 
@@ -114,7 +112,7 @@ fn group_of(stage: HwStage, registers: &Registers) -> (u32, u32) {
         }
         HwStage::Vs | HwStage::Ps => (Builder::WAVE_SIZE, 0),
     };
-    (lanes, lds_granules * LDS_GRANULE_BYTES)
+    (lanes, (LDS_GRANULE * lds_granules).bytes().0)
 }
 
 impl Occupancy {
@@ -130,7 +128,7 @@ impl Occupancy {
         let (limited_by, groups) = used.resident();
         let nothing = Group { vgprs: 0, sgprs: 0, lds_bytes: 0, ..used };
         let most = |used: u32, alone: &dyn Fn(u32) -> Group| {
-            (0..=used.min(LDS_BYTES)).rfind(|&amount| alone(amount).resident().1 > groups).unwrap_or(0)
+            (0..=used.min(LDS.0)).rfind(|&amount| alone(amount).resident().1 > groups).unwrap_or(0)
         };
         let next_occupancy = (limited_by != Limiter::Nothing).then(|| {
             let smaller = Group {
@@ -164,7 +162,7 @@ impl Group {
     fn resident(self) -> (Limiter, u32) {
         let by_registers =
             |vgprs, sgprs| SIMDS * Resources { vgprs, sgprs, ..Resources::default() }.waves_per_simd() / self.waves;
-        let by_lds = (LDS_BYTES / LDS_GRANULE_BYTES).checked_div(self.lds_bytes.div_ceil(LDS_GRANULE_BYTES));
+        let by_lds = groups_in_lds(Bytes(self.lds_bytes));
         let by_barriers = if self.waves > 1 { BARRIERS } else { u32::MAX };
         let limits = [
             (Limiter::Nothing, by_registers(0, 0).min(by_barriers)),

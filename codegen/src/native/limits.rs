@@ -3,18 +3,16 @@
 use std::sync::LazyLock;
 
 use lgc::ir::{Builder, HwShader};
-use lgc::{Bytes, HwStage};
+use lgc::{HwStage, compute_unit};
 
 use super::mir::{Bank, PerBank, Program};
 use crate::Resources;
-use crate::machine_code::{MAX_WAVES_PER_SIMD, SIMDS_PER_COMPUTE_UNIT, VCC_SGPRS, XNACK_SGPRS};
+use crate::machine_code::{MAX_WAVES_PER_SIMD, VCC_SGPRS, XNACK_SGPRS};
 
 const MAX_REGISTERS: PerBank<u32> = PerBank { scalar: 102, vector: 256 };
 /// Spill code needs room for the operands of any one instruction, so a lower limit is raised to these.
 const MIN_VGPRS: u32 = 24;
 const MIN_SGPRS_PAST_ARGUMENTS: u32 = 32;
-const LDS_PER_COMPUTE_UNIT: Bytes = Bytes(64 << 10);
-const LDS_GRANULE: Bytes = Bytes(512);
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -31,8 +29,8 @@ pub struct Limits {
 impl Limits {
     pub fn new(shader: &HwShader) -> Self {
         let group_waves = shader.workgroup_size.div_ceil(Builder::WAVE_SIZE).max(1);
-        let groups = LDS_PER_COMPUTE_UNIT.0.checked_div(shader.lds_size.align_to(LDS_GRANULE).0);
-        let by_lds = groups.map(|groups| (groups.max(1) * group_waves).div_ceil(SIMDS_PER_COMPUTE_UNIT));
+        let groups = compute_unit::groups_in_lds(shader.lds_size);
+        let by_lds = groups.map(|groups| (groups.max(1) * group_waves).div_ceil(compute_unit::SIMDS));
         // Graphics stages share their compute unit, so registers that one leaves go to another.
         let by_lds = by_lds.filter(|_| shader.stage == HwStage::Cs).unwrap_or(MAX_WAVES_PER_SIMD);
 
@@ -42,7 +40,7 @@ impl Limits {
             scalar: sgpr_limit.map(|limit| limit.get().saturating_sub(VCC_SGPRS + XNACK_SGPRS).max(fewest_sgprs)),
             vector: vgpr_limit.map(|limit| limit.get().max(MIN_VGPRS)),
         };
-        let fitting = |bank| most_for_waves(bank, group_waves.div_ceil(SIMDS_PER_COMPUTE_UNIT));
+        let fitting = |bank| most_for_waves(bank, group_waves.div_ceil(compute_unit::SIMDS));
         let total = PerBank::from_fn(|bank| fitting(bank).min(wanted[bank].unwrap_or(u32::MAX)));
         Self { max_waves: by_lds.min(MAX_WAVES_PER_SIMD), total, reserved: PerBank::default(), registers: total }
     }

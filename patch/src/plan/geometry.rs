@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lgc::compute_unit::LDS_GRANULE;
 use lgc::ir::{Shader, Slot};
 use lgc::state::{GeometryMode, InputPrimitive, PipelineState};
 use lgc::{ApiStage, Dwords, Error, Result};
 
-use super::{LDS_GRANULE, PREFERRED_LDS, Packing};
+use super::{PREFERRED_LDS, Packing};
 use crate::interface::{Access, Source, equivalences, raster_stream, reads, writes};
 use crate::stages::Stages;
 

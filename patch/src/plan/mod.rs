@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 
 use lgc::ir::BuiltIn;
 use lgc::state::{ExtendedState, PipelineState};
-use lgc::{ApiStage, Dwords, HwStage, PerStage, Result};
+use lgc::{ApiStage, Dwords, HwStage, PerStage, Result, compute_unit};
 use pal_metadata::{Chip, UserDataMapping};
 
 pub(crate) use compute::ComputePlan;
@@ -37,11 +37,9 @@ use crate::interface::Links;
 use crate::stages::{Stages, in_shader};
 
 /// The LDS that one workgroup can have.
-pub(crate) const MAX_LDS: Dwords = Dwords(16384);
+pub(crate) const MAX_LDS: Dwords = compute_unit::LDS.dwords();
 /// A workgroup of a graphics stage keeps to half of it where it can, so that two fit in a compute unit.
 const PREFERRED_LDS: Dwords = Dwords(8192);
-/// LDS is allocated in these units.
-pub(crate) const LDS_GRANULE: Dwords = Dwords(128);
 
 pub(crate) struct Plan<'a> {
     pub state: &'a PipelineState,

@@ -7,13 +7,14 @@ mod tessellation;
 mod unlinked;
 mod vertex;
 
+use lgc::compute_unit::LDS_GRANULE;
 use lgc::ir::{BuiltIn, HwShader};
 use lgc::state::{Node, PipelineState};
 use lgc::{ApiStage, Error, HwStage, Result};
 use pal_metadata::registers::*;
 use pal_metadata::{Metadata, Pipeline, PipelineType, UserDataMapping, Value, given_hash};
 
-use crate::plan::{LDS_GRANULE, Plan};
+use crate::plan::Plan;
 use crate::stages::Stages;
 
 /// What a wave can address, before any limit of the client's.

@@ -3,12 +3,12 @@
 use std::num::NonZeroU32;
 
 use lgc::ir::{Denormals, FloatControls, HwShader, Op, Rounding, Type, Value};
-use lgc::{Error, HwStage, Result};
+use lgc::{Error, HwStage, Result, compute_unit};
 
 use super::Lowering;
 use crate::llvm::opaque::OpaqueZero;
 use crate::llvm::sys::{AddressSpace, CallingConvention, Module, Opcode, Ty, Val};
-use crate::machine_code::{MAX_WAVES_PER_SIMD, SIMDS_PER_COMPUTE_UNIT};
+use crate::machine_code::MAX_WAVES_PER_SIMD;
 
 const WAVE_SIZE: u32 = 64;
 /// LLVM fails if the operands of one instruction do not fit beside what spill code needs, so a lower limit is raised.
@@ -146,7 +146,7 @@ fn set_attributes(m: &Module, function: Val, shader: &HwShader, mode_changes: bo
         }
     }
     if let Some(groups) = options.max_workgroups_per_cu {
-        let waves = groups.get().saturating_mul(group_size.div_ceil(WAVE_SIZE)).div_ceil(SIMDS_PER_COMPUTE_UNIT);
+        let waves = groups.get().saturating_mul(group_size.div_ceil(WAVE_SIZE)).div_ceil(compute_unit::SIMDS);
         m.set_attribute(function, "amdgpu-waves-per-eu", format_args!("1,{}", waves.min(MAX_WAVES_PER_SIMD)));
     }
 }

@@ -15,7 +15,7 @@ use crate::binary::Instruction;
 
 /// What the scratch size field allows each lane.
 const MAX_PRIVATE_SIZE: Bytes = Bytes(128 << 10);
-const MAX_SHARED_SIZE: Bytes = Bytes(64 << 10);
+const MAX_SHARED_SIZE: Bytes = lgc::compute_unit::LDS;
 /// That of private slots, read-only data and the start of shared memory.
 const BASE_ALIGN: Bytes = Bytes(16);
 
