@@ -12,7 +12,6 @@ mod sys;
 mod tests;
 mod uniform;
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
@@ -32,22 +31,38 @@ const COMBINE: &str = "early-cse,instcombine<no-verify-fixpoint>";
 const UNROLL: &str = "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,\
     loop(indvars,loop-deletion),loop-unroll<O2;no-runtime;no-partial;no-peeling>,simplifycfg";
 
-/// Gives LLVM's pipeline for a function, as text.
-type Passes = fn(&Function) -> String;
+/// How much is left to LLVM.
+#[derive(Clone, Copy)]
+struct Strategy {
+    /// Gives LLVM's pipeline for a function, as text.
+    passes: fn(&Function) -> String,
+    accesses_in_region: usize,
+}
+
+/// LLVM's schedulers and its merging of accesses take time with the square of the accesses that they see at once.
+const USUAL: Strategy = Strategy { passes, accesses_in_region: 128 };
+/// LLVM's loop passes take no account of registers, and its schedulers start more loads than those hold.
+const FRUGAL: Strategy = Strategy { passes: frugal_passes, accesses_in_region: 32 };
 
 fn has_arrays(function: &Function) -> bool {
     function.floating_values().any(|value| matches!(function.op(value), Op::PrivateBase(_)))
 }
 
-/// LLVM unrolls for itself, but not the nests that keep large arrays in scratch.
-fn prepare<'a>(shader: &'a HwShader, control: &mut PassControl) -> Progress<Cow<'a, HwShader>> {
-    let is_watched = control.stop_after.is_some() || !control.print_after.is_empty();
-    if !has_arrays(&shader.function) && !is_watched {
-        return Ok(Cow::Borrowed(shader));
+/// LLVM unrolls for itself, but not the nests that keep large arrays in scratch. `None` for a shader with no arrays.
+fn reshape_for_arrays<'a>(shader: &'a HwShader, control: &mut PassControl) -> Progress<Option<Subject<'a>>> {
+    if has_arrays(&shader.function) {
+        return reshape(shader, control).map(Some);
     }
+    if control.stop_after.is_some() || !control.print_after.is_empty() {
+        reshape(shader, control)?;
+    }
+    Ok(None)
+}
+
+fn reshape<'a>(shader: &'a HwShader, control: &mut PassControl) -> Progress<Subject<'a>> {
     let mut subject = Subject::new(shader)?;
     subject.reshape(control)?;
-    Ok(if has_arrays(&shader.function) { Cow::Owned(subject.to_shader()) } else { Cow::Borrowed(shader) })
+    Ok(subject)
 }
 
 /// Our IR arrives folded, with no dead code and no variables, so little of LLVM's usual pipeline has work to do.
@@ -80,16 +95,16 @@ fn frugal_passes(_: &Function) -> String {
 fn with_module<T>(
     shaders: &[HwShader],
     target: Target,
-    passes: Passes,
+    strategy: Strategy,
     finish: impl FnOnce(&sys::Machine, &sys::Module) -> Result<T>,
 ) -> Result<T> {
     let shaders: Vec<_> = shaders.iter().map(division::expand).map(helpers::guard_writes).collect();
     let instructions = shaders.iter().map(|shader| shader.function.value_count()).sum();
     sys::with_machine(target, instructions, |machine, module| {
         for shader in &shaders {
-            let entry_point = lower::lower(module, shader)?;
+            let entry_point = lower::lower(module, shader, strategy.accesses_in_region)?;
             module.verify()?;
-            machine.optimize(entry_point.function, &passes(&shader.function))?;
+            machine.optimize(entry_point.function, &(strategy.passes)(&shader.function))?;
             guard::apply(module, entry_point.function);
             entry_point.address_data_from_pc(module)?;
         }
@@ -99,32 +114,39 @@ fn with_module<T>(
 
 /// The LLVM IR that the code generator is first given, as the text of one module.
 pub fn to_text(shaders: &[HwShader], target: Target) -> Result<String> {
-    let prepared = |shader| Ok(prepare(shader, &mut PassControl::default())?.into_owned());
+    let prepared = |shader| {
+        let reshaped = reshape_for_arrays(shader, &mut PassControl::default())?;
+        Ok(reshaped.as_ref().map_or_else(|| shader.clone(), Subject::to_shader))
+    };
     let shaders = unless_stopped(shaders.iter().map(prepared).collect::<Progress<Vec<_>>>())?.unwrap_or_default();
-    with_module(&shaders, target, passes, |_, module| Ok(module.to_text()))
+    with_module(&shaders, target, USUAL, |_, module| Ok(module.to_text()))
 }
 
-/// LLVM's loop passes take no account of registers, so a shader that spills is tried again without them.
+/// A shader that spills is tried again, with more left to our own optimiser.
 pub(crate) fn compile(shader: &HwShader, target: Target, control: &mut PassControl) -> Progress<MachineCode> {
-    let usual = generate(&*prepare(shader, control)?, target, passes)?;
+    let reshaped = reshape_for_arrays(shader, control)?;
+    let usual = generate(reshaped.as_ref().map(Subject::to_shader).as_ref().unwrap_or(shader), target, USUAL)?;
     if usual.resources.scratch == Bytes(0) {
         return Ok(usual);
     }
-    let (mut subject, mut unwatched) = (Subject::new(shader)?, PassControl::default());
+    let mut unwatched = PassControl::default();
     unwatched.disabled.clone_from(&control.disabled);
-    subject.reshape(&mut unwatched)?;
+    let mut subject = match reshaped {
+        Some(subject) => subject,
+        None => reshape(shader, &mut unwatched)?,
+    };
     if has_arrays(&subject.function) {
         return Ok(usual);
     }
     subject.forward(&mut unwatched)?;
     subject.move_code(&mut unwatched)?;
-    let frugal = generate(&subject.to_shader(), target, frugal_passes)?;
+    let frugal = generate(&subject.to_shader(), target, FRUGAL)?;
     Ok(if frugal.resources.scratch < usual.resources.scratch { frugal } else { usual })
 }
 
-fn generate(shader: &HwShader, target: Target, passes: Passes) -> Result<MachineCode> {
+fn generate(shader: &HwShader, target: Target, strategy: Strategy) -> Result<MachineCode> {
     let emit = |machine: &sys::Machine, module: &sys::Module| timed(|| machine.emit_object(module));
-    let object = with_module(std::slice::from_ref(shader), target, passes, emit)?;
+    let object = with_module(std::slice::from_ref(shader), target, strategy, emit)?;
     let mut elf = PipelineElf::parse(&object).map_err(Error::internal)?;
     let function = elf.functions.pop().ok_or_else(|| Error::internal("LLVM emitted no code"))?;
     let stage = elf.metadata.pipeline.stage_mut(shader.stage);

@@ -7,9 +7,6 @@ use super::Lowering;
 use crate::llvm::convergence;
 use crate::llvm::sys::{Label, Val};
 
-/// LLVM's schedulers and its merging of accesses take time with the square of the accesses that they see at once.
-const MAX_ACCESSES_IN_REGION: usize = 128;
-
 /// A block of our own making, which takes all the back edges of a loop.
 struct Latch {
     label: Label,
@@ -88,7 +85,7 @@ impl Lowering<'_> {
             self.values[value.index()] = self.instruction(value)?;
             if matches!(self.function.op(value), Op::Load(_) | Op::Store(_)) {
                 accesses += 1;
-                if accesses % MAX_ACCESSES_IN_REGION == 0 {
+                if accesses % self.accesses_in_region == 0 {
                     self.end_region();
                 }
             }

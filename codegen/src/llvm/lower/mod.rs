@@ -28,6 +28,7 @@ struct Lowering<'a> {
     function: &'a Function,
     uniformity: Uniformity,
     has_discards: bool,
+    accesses_in_region: usize,
     entry: EntryPoint,
     labels: Vec<Label>,
     /// What each value has become so far. A private slot is its pointer, and a sparse load a pair of data and status.
@@ -38,7 +39,8 @@ struct Lowering<'a> {
     lines: Option<Node>,
 }
 
-pub fn lower(m: &Module, shader: &HwShader) -> Result<EntryPoint> {
+/// Blocks are cut into regions of so many loads and stores, which LLVM schedules apart.
+pub fn lower(m: &Module, shader: &HwShader, accesses_in_region: usize) -> Result<EntryPoint> {
     let function = &shader.function;
     let entry = EntryPoint::declare(m, shader);
     let labels = function.blocks().map(|_| m.add_block(entry.function)).collect();
@@ -49,6 +51,7 @@ pub fn lower(m: &Module, shader: &HwShader) -> Result<EntryPoint> {
         function,
         uniformity: Uniformity::new(function),
         has_discards: function.insts().any(|(_, inst)| matches!(inst.op, Op::Kill | Op::Demote)),
+        accesses_in_region,
         entry,
         labels,
         // `Value::NONE` stays zero, which is what an absent offset means.
