@@ -1,6 +1,6 @@
 //! Finds the pairs of 16-bit floats that one packed instruction can compute, and one register hold.
 //!
-//! A tree of pairs grows towards its operands from two halves that are stored together, or from neighbouring phis.
+//! A tree of pairs grows towards its operands from two halves that are stored together, or from two of a loop's phis.
 
 use lgc::ir::{Binary, Convert, Function, Op, Ternary, Type, Unary, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,6 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::facts::Facts;
 use super::opcode::*;
 use super::uniformity::Class;
+
+/// How far apart the two of a loop's phis may be. In a tile of sums, the best side to pair along is the shorter one.
+const PHI_DISTANCES: [usize; 5] = [1, 2, 4, 8, 16];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Pair {
@@ -33,17 +36,29 @@ pub struct Pairs(FxHashMap<Value, Pair>);
 
 impl Pairs {
     pub fn find(facts: &Facts) -> Self {
-        let seeds = seeds(facts.function);
-        if seeds.is_empty() {
+        let (loops, stored) = (halves_of_loops(facts.function), stored_pairs(facts.function));
+        if loops.is_empty() && stored.is_empty() {
             return Self::default();
         }
-        let mut finder = Finder::new(facts);
-        for seed in seeds {
-            finder.grow(seed);
-        }
+        let first_users = first_users(facts.function);
+        let most_halves = loops.iter().map(Vec::len).max().unwrap_or(0);
         // Trees share what they pack, so they pay off together or not at all.
-        let saved = finder.pairs.0.len() / 2;
-        if saved > finder.packed.len() { finder.pairs } else { Self::default() }
+        let (mut best, mut best_gain) = (Self::default(), 0);
+        for distance in PHI_DISTANCES.into_iter().filter(|&distance| distance == 1 || 2 * distance <= most_halves) {
+            let mut finder = Finder::new(facts, &first_users);
+            // Those of loops go first: their registers are held for longest.
+            for seed in loops.iter().flat_map(|halves| pairs_apart(halves, distance)).chain(stored.iter().copied()) {
+                finder.grow(seed);
+            }
+            let gain = (finder.pairs.0.len() / 2).saturating_sub(finder.packed.len());
+            if gain > best_gain {
+                (best, best_gain) = (finder.pairs, gain);
+            }
+            if finder.packed.is_empty() {
+                break;
+            }
+        }
+        best
     }
 
     #[inline]
@@ -79,43 +94,57 @@ pub fn whole_of(function: &Function, half: Value) -> (Value, bool) {
     }
 }
 
-fn seeds(function: &Function) -> Vec<Pair> {
-    let mut seeds = Vec::new();
+fn stored_pairs(function: &Function) -> Vec<Pair> {
+    let mut pairs = Vec::new();
     for (_, inst) in function.insts().filter(|(_, inst)| matches!(inst.op, Op::Binary(Binary::Concat))) {
         if let (Type::I32, &[low, high]) = (inst.ty, function.operands_of(inst)) {
-            seeds.push(Pair { low: whole_of(function, low).0, high: whole_of(function, high).0 });
+            pairs.push(Pair { low: whole_of(function, low).0, high: whole_of(function, high).0 });
         }
     }
-    // Those of loops go first: their registers are held for longest.
-    let mut in_loops = Vec::new();
-    for header in function.blocks().filter(|&block| !lgc::ir::loops::latches(function, block).is_empty()) {
-        let halves: Vec<Value> = function.phis(header).filter(|&phi| function.ty(phi) == Type::F16).collect();
-        in_loops.extend(halves.as_chunks().0.iter().map(|&[low, high]| Pair { low, high }));
+    pairs.retain(|pair| function.ty(pair.low) == Type::F16);
+    pairs
+}
+
+/// The 16-bit phis of each loop that has several.
+fn halves_of_loops(function: &Function) -> Vec<Vec<Value>> {
+    let headers = function.blocks().filter(|&block| !lgc::ir::loops::latches(function, block).is_empty());
+    let halves = |header| function.phis(header).filter(|&phi| function.ty(phi) == Type::F16).collect::<Vec<_>>();
+    headers.map(halves).filter(|halves| halves.len() > 1).collect()
+}
+
+/// Those that are left over at the end are paired more closely.
+fn pairs_apart(halves: &[Value], distance: usize) -> impl Iterator<Item = Pair> {
+    halves.chunks(2 * distance).flat_map(|run| {
+        let (lows, highs) = run.split_at(run.len() / 2);
+        lows.iter().zip(highs).map(|(&low, &high)| Pair { low, high })
+    })
+}
+
+/// For each value, its first user in its own block, but for phis.
+fn first_users(function: &Function) -> Vec<Option<Value>> {
+    let mut first_users = vec![None; function.value_count()];
+    for (user, inst) in function.insts() {
+        for &operand in function.operands(user) {
+            if !inst.is_phi() && function.inst(operand).block == inst.block {
+                first_users[operand.index()].get_or_insert(user);
+            }
+        }
     }
-    in_loops.into_iter().chain(seeds).filter(|pair| function.ty(pair.low) == Type::F16).collect()
+    first_users
 }
 
 struct Finder<'a> {
     function: &'a Function,
     facts: &'a Facts<'a>,
-    /// For each value, its first user in its own block, but for phis.
-    first_users: Vec<Option<Value>>,
+    first_users: &'a [Option<Value>],
     pairs: Pairs,
     /// The operands that take an instruction to bring together.
     packed: FxHashSet<Pair>,
 }
 
 impl<'a> Finder<'a> {
-    fn new(facts: &'a Facts) -> Self {
-        let (function, mut first_users) = (facts.function, vec![None; facts.function.value_count()]);
-        for (user, inst) in function.insts() {
-            for &operand in function.operands(user) {
-                if !inst.is_phi() && function.inst(operand).block == inst.block {
-                    first_users[operand.index()].get_or_insert(user);
-                }
-            }
-        }
-        Self { function, facts, first_users, pairs: Pairs::default(), packed: FxHashSet::default() }
+    fn new(facts: &'a Facts, first_users: &'a [Option<Value>]) -> Self {
+        Self { function: facts.function, facts, first_users, pairs: Pairs::default(), packed: FxHashSet::default() }
     }
 
     fn grow(&mut self, seed: Pair) {
