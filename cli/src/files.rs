@@ -6,7 +6,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::Failure;
@@ -32,9 +32,24 @@ impl FileId {
     }
 }
 
-/// The command's inputs, with their names. Every read adds to it and every write checks it, so no flag can forget to.
-fn inputs() -> MutexGuard<'static, BTreeMap<FileId, String>> {
-    static INPUTS: Mutex<BTreeMap<FileId, String>> = Mutex::new(BTreeMap::new());
+struct Inputs {
+    names: BTreeMap<FileId, String>,
+    /// They are looked up only once an output would replace some file.
+    unread: Vec<PathBuf>,
+}
+
+impl Inputs {
+    fn name_of(&mut self, id: &FileId) -> Option<String> {
+        for path in self.unread.drain(..) {
+            self.names.extend(FileId::at(&path).map(|id| (id, display_name(&path))));
+        }
+        self.names.get(id).cloned()
+    }
+}
+
+/// The command's inputs. Every read adds to them and every write checks them, so no flag can forget to.
+fn inputs() -> MutexGuard<'static, Inputs> {
+    static INPUTS: Mutex<Inputs> = Mutex::new(Inputs { names: BTreeMap::new(), unread: Vec::new() });
     INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -59,7 +74,7 @@ pub fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
         };
         let metadata = file.metadata()?;
         if let Some(id) = FileId::of(&metadata) {
-            inputs().insert(id, display_name(path));
+            inputs().names.insert(id, display_name(path));
         }
         let mut bytes = Vec::with_capacity(metadata.len().min(MAX_INPUT_BYTES) as usize);
         if file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_INPUT_BYTES {
@@ -72,14 +87,13 @@ pub fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
 
 /// For an input that is read later, or not through [`read_input`].
 pub fn protect_input(path: &Path) {
-    if let Some(id) = FileId::at(path) {
-        inputs().insert(id, display_name(path));
-    }
+    inputs().unread.push(path.into());
 }
 
 /// Refuses an output that is one of the inputs.
 pub fn check_output(path: &Path) -> Result<(), Failure> {
-    match FileId::at(path).and_then(|id| inputs().get(&id).cloned()) {
+    let Some(id) = FileId::at(path) else { return Ok(()) };
+    match inputs().name_of(&id) {
         Some(input) => Err(format!("the output would replace the input, {input}: name another output").into()),
         None => Ok(()),
     }

@@ -28,9 +28,11 @@ pub fn read(list: &Path) -> Result<Vec<Item>, Failure> {
 /// Words that name files as they stand, or a line that names one, as `find` writes it, need no quotes.
 fn paths(line: &str) -> Option<Vec<PathBuf>> {
     let names_a_file = |word: &str| split_entry_point(word.as_ref()).0.exists();
-    if line.split_whitespace().all(names_a_file) {
+    let is_one_path = Path::new(line).exists();
+    let is_ambiguous = is_one_path || line.contains(['"', '\'', '\\', '#']);
+    if !is_ambiguous || line.split_whitespace().all(names_a_file) {
         Some(line.split_whitespace().map(PathBuf::from).collect())
-    } else if Path::new(line).exists() {
+    } else if is_one_path {
         Some(vec![line.into()])
     } else {
         Some(shlex::split(line)?.into_iter().map(PathBuf::from).collect())
