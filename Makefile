@@ -12,7 +12,7 @@ BIN := $(or $(CARGO_TARGET_DIR),target)/$(patsubst dev,debug,$(PROFILE))
 export LLVM_BIN
 export PATH := $(PATH):$(LLVM_BIN)
 
-.PHONY: build setup demo test unit lit test-c header install dist test-dist bench-library lint conformance clients bench bench-cycles bench-sim help
+.PHONY: build setup demo test unit lit test-c header install dist test-dist bench-library lint conformance clients bench instructions bench-cycles bench-sim help
 # Each target runs cargo or uses every core.
 .NOTPARALLEL:
 
@@ -68,8 +68,12 @@ clients: build ## Run other people's programs on the Vulkan driver; ARGS name th
 	python3 -m tests.conformance --bin $(BIN) $(or $(ARGS),glmark2 piglit --every 40)
 
 bench: setup ## Compare compile time and code with RADV's ACO, on each [NAME=]FOLDER of .spv files in SHADERS; ARGS go to the runner
-	$(CARGO) build --workspace --release --bin lgc --example phases
+	$(CARGO) build --workspace --release --lib --bin lgc --example phases
 	python3 -m bench --bin $(dir $(BIN))release $(SHADERS) $(ARGS)
+
+instructions: setup ## Count the instructions of compiling our own shaders, and fail if they have risen; ARGS=--record accepts them
+	$(CARGO) build -p lgc9-c --no-default-features --release --target-dir $(dir $(BIN))instructions
+	python3 -m bench.instructions $(dir $(BIN))instructions/release $(ARGS)
 
 bench-cycles: setup ## Estimate the cycles of glmark2 and of ggml's BACKEND_OPS, beside the older lgcvk that OLD names
 	@scripts/setup clients

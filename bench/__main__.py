@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import pipelines, quality, timing
+from . import library, pipelines, quality, timing
 from .measure import BACKENDS, Ours
 
 HEAVY = "heavy"
@@ -47,7 +47,7 @@ def main() -> None:
         sets: pipelines.Sets = {}
         for name, root in arguments.folders:
             sets |= pipelines.in_folder(name, root, arguments.exclude, scratch)
-        sets[HEAVY] = pipelines.heavy(scratch)
+        sets[HEAVY] = pipelines.from_glsl([Path(__file__).parent / "shaders"], scratch)
         results = quality.compile_all(compilers, sets, arguments.aco_cache)
         if not results:
             raise RuntimeError("no pipeline compiled with every compiler")
@@ -56,9 +56,10 @@ def main() -> None:
         quality.report_sets(compilers, sets, results)
         if arguments.quick:
             return
+        peer = library.build_peer(arguments.bin, scratch) if arguments.backend != "llvm" else None
         for name, members in sets.items():
             if taken := [pipeline for pipeline in members if pipeline in results]:
-                timing.report_set(name, compilers, taken, arguments.rounds)
+                timing.report_set(name, compilers, peer, taken, arguments.rounds)
         if arguments.steps:
             timing.report_scaling(compilers, arguments.steps, arguments.rounds, scratch)
 

@@ -73,8 +73,9 @@ def in_folder(name: str, root: Path, excluded: re.Pattern[str] | None, scratch: 
     return {name if len(languages) == 1 else f"{name}/{language}": found for language, found in sorted(languages.items())}
 
 
-def heavy(scratch: Path) -> list[Pipeline]:
-    folder = Path(tempfile.mkdtemp(dir=scratch))
-    for source in (Path(__file__).parent / "shaders").iterdir():
-        compile_glsl(source, folder)
-    return pair(folder)
+def from_glsl(folders: list[Path], scratch: Path) -> list[Pipeline]:
+    compiled = Path(tempfile.mkdtemp(dir=scratch))
+    for folder in folders:
+        for source in (source for stage in STAGES for source in folder.glob(f"*.{stage}")):
+            compile_glsl(source, compiled)
+    return pair(compiled)
