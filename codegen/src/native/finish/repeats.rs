@@ -33,7 +33,9 @@ pub fn drop_repeats(program: &mut Program) {
             moves.truncate(MAX_REMEMBERED - 1);
         }
         latest = [last, Some(index)];
-        if let (Some(op), Some(test)) = (earlier.and_then(|earlier| branch_on_vcc(earlier, inst)), last) {
+        if let (Some(op), Some(test)) = (earlier.and_then(|earlier| branch_on_vcc(earlier, inst)), last)
+            && !reads_scc(&program.insts[index + 1..])
+        {
             program.insts[test] = Inst { op, sources: [Operand::NONE; 4], ..*inst };
             dropped.push(index);
             latest = [older, last];
@@ -49,6 +51,11 @@ fn repeats_comparison([comparison, select]: [&Inst; 2], inst: &Inst) -> bool {
         && (comparison.op, comparison.sources, comparison.detail) == (inst.op, inst.sources, inst.detail)
         && select.op == S_CSELECT_B32
         && !inst.sources.iter().any(|source| source.overlaps(select.def()))
+}
+
+/// Whether they read it before they define it. A branch around an edge's copies leaves SCC to a second branch.
+fn reads_scc(insts: &[Inst]) -> bool {
+    insts.iter().find(|inst| inst.uses_scc() || inst.defines_scc()).is_some_and(Inst::uses_scc)
 }
 
 /// A vector comparison clears the inactive lanes itself, so the instruction that does that for a branch can go.
