@@ -6,14 +6,11 @@
 use std::ops::Range;
 
 use lgc::ir::loops::{Loops, latches};
-use lgc::ir::{AncestorSearch, Block, Edges, Function, Graph};
+use lgc::ir::{AncestorSearch, Block, Edges, Few, Function, Graph};
 use smallvec::{SmallVec, smallvec};
 
 /// How many times as many nodes one arm of a branch must have for the other to go before it.
 const LOPSIDED_RATIO: usize = 3;
-
-/// For each block or node. Most shaders have so few that they are not worth allocating.
-type Few<T> = SmallVec<[T; 16]>;
 
 /// A node's place in the order.
 pub type Position = usize;

@@ -63,7 +63,7 @@ impl MachineCode {
     /// Puts the data behind the code, so that the function can be moved whole and a loader has nothing to relocate.
     fn into_function(self, shader: &HwShader) -> Result<Function> {
         let Self { mut code, data, relocations, .. } = self;
-        let passes_on = shader.function.insts().any(|(_, inst)| matches!(inst.op, Op::PassOn { .. }));
+        let passes_on = shader.function.actions().any(|(_, inst)| matches!(inst.op, Op::PassOn { .. }));
         // The part behind a fetch shader may start with DPP on an attribute.
         if passes_on && shader.stage != HwStage::Ps {
             code.extend(WAIT_FOR_DPP.to_le_bytes());

@@ -115,7 +115,7 @@ impl SpirvPipeline {
 /// The passes would give null descriptors for a set that the layout lacks, as LLPC's own inputs expect.
 fn check_sets(shader: &Shader, state: &PipelineState) -> Result<()> {
     let sets: BTreeSet<u32> = state.layout.iter().flat_map(Layout::descriptors).map(|it| it.descriptor.set).collect();
-    for (_, inst) in shader.function.insts() {
+    for (_, inst) in shader.function.actions() {
         if let Op::BufferDescriptor { binding, .. } | Op::DescriptorBase(_, binding) = inst.op
             && !sets.contains(&binding.set)
         {

@@ -161,9 +161,7 @@ impl Merges {
         let mut runs = [Run { epoch: 1, stores_to: None }; 2];
         let is_access =
             |inst: &Inst| matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::BufferLoad(_) | Op::BufferStore(_));
-        for (value, inst) in
-            function.insts_in(block).filter(|(_, inst)| inst.effect() > Effect::Pure || is_access(inst))
-        {
+        for (value, inst) in function.actions_in(block) {
             let member = if is_access(inst) { Member::of(facts, value, node) } else { None };
             let Some(mut member) = member else {
                 let reads_memory = matches!(inst.op, Op::Load(_) | Op::BufferLoad(_) | Op::Mimg(_));

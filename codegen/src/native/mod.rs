@@ -17,6 +17,7 @@ mod merge;
 mod mir;
 mod opcode;
 mod pairs;
+mod pressure;
 mod ranges;
 mod schedule;
 mod scratch;

@@ -64,7 +64,7 @@ pub fn run(function: &Function) -> Option<Function> {
     let mut known = Vec::new();
     for block in function.blocks() {
         known.clear();
-        for (value, inst) in function.insts_in(block).filter(|(_, inst)| inst.effect() > Effect::Pure) {
+        for (value, inst) in function.actions_in(block).filter(|(_, inst)| inst.effect() > Effect::Pure) {
             match Location::of(function, value) {
                 Some((location, data)) if data == value => {
                     load(function, &mut known, location, value, &mut replacements)

@@ -53,7 +53,7 @@ pub fn plan(subject: &Subject, flow: &Flow, budget: &mut Budget) -> Vec<Unrollin
     }
     let (indices, mut folder) = (array_indices(function), Builder::with_capacity(function.float_controls(), 0));
     // A residency code needs its image operation itself, and not a phi of several copies.
-    let is_sparse = function.insts().any(|(_, inst)| matches!(inst.op, Op::Residency));
+    let is_sparse = function.actions().any(|(_, inst)| matches!(inst.op, Op::Residency));
     let mut constants = vec![false; function.value_count()];
     // For each loop that is open: its size as it stands, and once it and what is chosen in it are unrolled.
     let mut open = vec![Size::default()];
@@ -132,7 +132,7 @@ fn array_indices(function: &Function) -> Vec<bool> {
     let mut is_index = vec![false; function.value_count()];
     let is_array = |base: Value| matches!(function.op(base), Op::PrivateBase(slot) if slot.size.0 <= MAX_ARRAY_BYTES);
     let mut pending: Vec<Value> = function
-        .insts()
+        .actions()
         .filter(|(_, inst)| matches!(inst.op, Op::Load(memory) | Op::Store(memory) if memory.space == Space::Private))
         .filter_map(|(access, _)| function.operands(access).first_chunk().copied())
         .filter_map(|[base, offset]| is_array(base).then_some(offset))

@@ -23,7 +23,7 @@ impl Target {
 
     /// One number, which is quicker to sort and to search for.
     fn key(self) -> u64 {
-        u64::from(self.id) << u32::BITS | u64::from(self.member.map_or(0, |member| member.saturating_add(1)))
+        lgc::ir::sort_key(self.id, self.member.map_or(0, |member| member.saturating_add(1)))
     }
 }
 

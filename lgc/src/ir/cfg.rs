@@ -4,8 +4,14 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Block;
 
-/// Most shaders have so few blocks that allocating their graphs would take longer than building them.
-type Few<T> = SmallVec<[T; 12]>;
+/// A table for blocks. Most shaders have so few that allocating it would take longer than filling it.
+pub type Few<T> = SmallVec<[T; 12]>;
+
+/// Sorts as the pair does, with one comparison.
+#[inline]
+pub fn sort_key(major: u32, minor: u32) -> u64 {
+    u64::from(major) << u32::BITS | u64::from(minor)
+}
 
 /// Each from a block to a block.
 pub type Edges = SmallVec<[(Block, Block); 32]>;
@@ -16,33 +22,21 @@ fn collect(edges: impl Iterator<Item = (Block, Block)>) -> Edges {
     list
 }
 
-/// A list of blocks for each block.
+/// A list for each block: of other blocks, as a rule.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Graph {
+pub struct Graph<T = Block> {
     starts: Few<u32>,
-    targets: Few<Block>,
+    targets: Few<T>,
 }
 
-impl Graph {
+impl<T: Copy + Default> Graph<T> {
     /// Each block's edges keep the order that they are given in.
-    pub fn new(blocks: usize, edges: impl Iterator<Item = (Block, Block)> + Clone) -> Self {
-        Self::of_edges(blocks, &collect(edges))
-    }
-
-    pub fn of_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
+    pub fn of_edges(blocks: usize, edges: &[(Block, T)]) -> Self {
         Self::sorted(blocks, edges.iter().copied())
     }
 
-    /// With each edge turned round.
-    pub fn of_reversed_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
-        Self::sorted(blocks, edges.iter().map(|&(from, to)| (to, from)))
-    }
-
-    fn sorted(
-        blocks: usize,
-        edges: impl DoubleEndedIterator<Item = (Block, Block)> + ExactSizeIterator + Clone,
-    ) -> Self {
-        let mut graph = Self { starts: smallvec![0; blocks + 1], targets: smallvec![Block::ENTRY; edges.len()] };
+    fn sorted(blocks: usize, edges: impl DoubleEndedIterator<Item = (Block, T)> + ExactSizeIterator + Clone) -> Self {
+        let mut graph = Self { starts: smallvec![0; blocks + 1], targets: smallvec![T::default(); edges.len()] };
         let (starts, targets) = (graph.starts.as_mut_slice(), graph.targets.as_mut_slice());
         for (from, _) in edges.clone() {
             starts[from.index()] += 1;
@@ -65,9 +59,20 @@ impl Graph {
     }
 
     #[inline]
-    pub fn edges(&self, block: Block) -> &[Block] {
+    pub fn edges(&self, block: Block) -> &[T] {
         let starts = self.starts.as_slice();
         &self.targets.as_slice()[starts[block.index()] as usize..starts[block.index() + 1] as usize]
+    }
+}
+
+impl Graph {
+    pub fn new(blocks: usize, edges: impl Iterator<Item = (Block, Block)> + Clone) -> Self {
+        Self::of_edges(blocks, &collect(edges))
+    }
+
+    /// With each edge turned round.
+    pub fn of_reversed_edges(blocks: usize, edges: &[(Block, Block)]) -> Self {
+        Self::sorted(blocks, edges.iter().map(|&(from, to)| (to, from)))
     }
 
     /// The blocks that `root` reaches. Where the order is free, an earlier edge's target comes first.

@@ -129,7 +129,7 @@ pub(super) struct BlockData {
 /// It has no dead instructions and no unreachable blocks. Blocks are numbered in reverse postorder, and the entry has no
 /// predecessors. Values are numbered in that order too, after the floating ones, with each block's phis first. So only
 /// a phi has an operand that comes after it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     pub(super) insts: Vec<Inst>,
     pub(super) long_lists: LongLists,
@@ -137,9 +137,36 @@ pub struct Function {
     pub(super) cfg: Cfg,
     pub(super) data: Vec<Arc<[u8]>>,
     pub(super) float_controls: FloatControls,
+    /// In order.
+    actions: Vec<Value>,
+}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self { insts, long_lists, blocks, cfg, data, float_controls, actions: _ } = self;
+        (insts, long_lists, blocks, cfg, data, float_controls).hash(hasher);
+    }
 }
 
 impl Function {
+    pub(super) fn new(
+        insts: Vec<Inst>,
+        long_lists: LongLists,
+        blocks: Vec<BlockData>,
+        cfg: Cfg,
+        data: Vec<Arc<[u8]>>,
+        float_controls: FloatControls,
+    ) -> Self {
+        // Writing each and counting only some takes no branch.
+        let (mut actions, mut count) = (vec![Value::NONE; insts.len()], 0);
+        for (value, inst) in (0..).map(Value).zip(&insts) {
+            actions[count] = value;
+            count += usize::from(inst.op.is_action() && inst.effect != Effect::Floating);
+        }
+        actions.truncate(count);
+        Self { insts, long_lists, blocks, cfg, data, float_controls, actions }
+    }
+
     #[inline]
     pub fn inst(&self, value: Value) -> &Inst {
         &self.insts[value.index()]
@@ -191,6 +218,17 @@ impl Function {
     /// Every instruction in order, the floating ones first.
     pub fn insts(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> + ExactSizeIterator {
         self.insts.iter().enumerate().map(|(index, inst)| (Value(index as u32), inst))
+    }
+
+    /// The [actions](Op::is_action) of all blocks, in order. They are few, and all that most passes look for.
+    pub fn actions(&self) -> impl DoubleEndedIterator<Item = (Value, &Inst)> {
+        self.actions.iter().map(|&value| (value, self.inst(value)))
+    }
+
+    pub fn actions_in(&self, block: Block) -> impl Iterator<Item = (Value, &Inst)> {
+        let Range { start, end } = self.blocks[block.index()].values;
+        let rest = &self.actions[self.actions.partition_point(|value| value.0 < start)..];
+        rest.iter().take_while(move |value| value.0 < end).map(|&value| (value, self.inst(value)))
     }
 
     /// Constants, arguments and the other values that belong to no block, without [`Value::NONE`].

@@ -27,7 +27,7 @@ mod tests;
 
 pub use aggregates::compact_aggregates;
 pub use build::{Builder, OperandRoom, Variable, Varying};
-pub use cfg::{AncestorSearch, Cfg, Dominators, Edges, Graph};
+pub use cfg::{AncestorSearch, Cfg, Dominators, Edges, Few, Graph, sort_key};
 pub use function::{Block, Function, Inst, LoopHint, Terminator, Value};
 pub use op::*;
 pub use place::Place;

@@ -166,6 +166,16 @@ proptest! {
     }
 
     #[test]
+    fn the_actions_are_the_inputs_and_outputs_of_each_block(program in programs()) {
+        let function = build(&program);
+        let is_io = |(_, inst): &(Value, &Inst)| matches!(inst.op, Op::Input(_) | Op::Output(_));
+        prop_assert!(function.actions().eq(function.insts().filter(is_io)), "{}", function);
+        for block in function.blocks() {
+            prop_assert!(function.actions_in(block).eq(function.insts_in(block).filter(is_io)), "{}", function);
+        }
+    }
+
+    #[test]
     fn what_a_thread_has_built_before_makes_no_difference(earlier in programs(), program in programs()) {
         let fresh = std::thread::scope(|scope| scope.spawn(|| build(&program)).join().unwrap());
         build(&earlier);

@@ -33,8 +33,11 @@ const UNORM: Numbers = &[BYTE[0]];
 const UFLOAT: Numbers = &[("UFLOAT", NumFormat::Float)];
 
 /// Formats that differ only in how they read numbers are numbered one after another, from the number given here.
+type Family = (u32, &'static str, Numbers, &'static str, DataFormat);
+
+/// In the order of their numbers.
 #[rustfmt::skip]
-const FAMILIES: &[(u32, &str, Numbers, &str, DataFormat)] = {
+const FAMILIES: &[Family] = {
     use DataFormat::*;
     &[
         (1, "R4G4", UNORM, "_PACK8", D4_4),
@@ -83,20 +86,23 @@ const FAMILIES: &[(u32, &str, Numbers, &str, DataFormat)] = {
 };
 
 impl VkFormat {
-    fn all() -> impl Iterator<Item = Self> {
-        FAMILIES.iter().flat_map(|&(first, channels, numbers, packing, data_format)| {
-            (first..).zip(numbers).map(move |(number, &(suffix, num_format))| Self {
-                number,
-                data_format,
-                num_format,
-                channels,
-                suffixes: [suffix, packing],
-            })
+    fn of_family(&(first, channels, numbers, packing, data_format): &Family) -> impl Iterator<Item = Self> + use<> {
+        (first..).zip(numbers).map(move |(number, &(suffix, num_format))| Self {
+            number,
+            data_format,
+            num_format,
+            channels,
+            suffixes: [suffix, packing],
         })
     }
 
+    fn all() -> impl Iterator<Item = Self> {
+        FAMILIES.iter().flat_map(Self::of_family)
+    }
+
     pub fn from_number(number: u32) -> Option<Self> {
-        Self::all().find(|format| format.number == number)
+        let family = FAMILIES[..FAMILIES.partition_point(|&(first, ..)| first <= number)].last()?;
+        Self::of_family(family).find(|format| format.number == number)
     }
 
     /// The name may leave out `VK_FORMAT_`, and may have the suffix of the extension that it came from.
@@ -142,6 +148,7 @@ mod tests {
             assert_eq!(VkFormat::from_number(number).unwrap().to_string(), name);
         }
         assert!(VkFormat::all().all(|format| VkFormat::from_name(&format!("VK_FORMAT_{format}")) == Some(format)));
+        assert!(VkFormat::all().all(|format| VkFormat::from_number(format.number) == Some(format)));
         assert_eq!([VkFormat::from_number(0), VkFormat::from_name("R8_UNORM_PACK8")], [None; 2]);
     }
 }

@@ -29,7 +29,7 @@ pub(crate) fn equivalences(shader: &Shader, may_stand_in: impl Fn(Key) -> bool) 
     let function = &shader.function;
     let shows_outputs = |op| matches!(op, Op::EmitVertex { .. } | Op::Barrier);
     let moments: Vec<Value> =
-        function.insts().filter(|(_, inst)| shows_outputs(inst.op)).map(|(value, _)| value).collect();
+        function.actions().filter(|(_, inst)| shows_outputs(inst.op)).map(|(value, _)| value).collect();
     // `None` for a key that is written through an index.
     let mut histories: BTreeMap<Key, Option<SmallVec<[Write; 1]>>> = BTreeMap::new();
     for access in writes(shader) {

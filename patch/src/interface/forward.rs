@@ -86,7 +86,7 @@ struct Gathered {
 impl<'a> Forwarder<'a> {
     fn run(shader: &'a Shader, known: BTreeMap<Key, Source>) -> Result<Option<Function>> {
         let function = &shader.function;
-        let has_indexed_input = function.insts().any(|(_, inst)| matches!(inst.op, Op::Input(io) if io.count > 1));
+        let has_indexed_input = function.actions().any(|(_, inst)| matches!(inst.op, Op::Input(io) if io.count > 1));
         let gathers = needs_gathering(shader);
         if known.is_empty() && !has_indexed_input && !gathers {
             return Ok(None);

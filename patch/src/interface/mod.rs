@@ -108,7 +108,11 @@ fn comes_from_previous_stage(slot: Slot, stage: ApiStage) -> bool {
 }
 
 fn accesses(shader: &Shader, wanted: impl Fn(&Op) -> bool) -> impl Iterator<Item = Access> {
-    shader.function.insts().filter(move |(_, inst)| wanted(&inst.op)).filter_map(|(value, _)| Access::of(shader, value))
+    shader
+        .function
+        .actions()
+        .filter(move |(_, inst)| wanted(&inst.op))
+        .filter_map(|(value, _)| Access::of(shader, value))
 }
 
 pub(crate) fn reads(shader: &Shader) -> impl Iterator<Item = Access> {

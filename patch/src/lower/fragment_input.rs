@@ -26,7 +26,7 @@ pub(super) struct Slopes(Vec<(PsInputs, SmallVec<[[Value; 2]; 3]>)>);
 impl Slopes {
     pub fn take(b: &mut Builder, wave: Wave, shader: &Shader) -> Self {
         let mut slopes = Self::default();
-        for (_, inst) in shader.function.insts() {
+        for (_, inst) in shader.function.actions() {
             let Op::Input(io @ Io { sampling: Sampling::AtOffset | Sampling::AtSample, .. }) = inst.op else {
                 continue;
             };

@@ -88,7 +88,7 @@ fn place_of_output(shader: &Shader, is_wanted: impl Fn(Slot) -> bool) -> Place {
     if shader.source_map.is_none() {
         return Place::NONE;
     }
-    let last = shader.function.insts().rfind(|(_, inst)| matches!(inst.op, Op::Output(io) if is_wanted(io.slot)));
+    let last = shader.function.actions().rfind(|(_, inst)| matches!(inst.op, Op::Output(io) if is_wanted(io.slot)));
     last.map_or(Place::NONE, |(_, inst)| inst.place)
 }
 

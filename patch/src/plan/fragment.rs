@@ -50,7 +50,10 @@ impl FragmentFacts {
 }
 
 fn inputs(shader: &Shader) -> impl Iterator<Item = (Io, Type)> {
-    shader.function.insts().filter_map(|(_, inst)| if let Op::Input(io) = inst.op { Some((io, inst.ty)) } else { None })
+    shader
+        .function
+        .actions()
+        .filter_map(|(_, inst)| if let Op::Input(io) = inst.op { Some((io, inst.ty)) } else { None })
 }
 
 #[derive(Debug, Default)]

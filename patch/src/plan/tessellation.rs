@@ -152,7 +152,7 @@ impl TessellationPlan {
 }
 
 fn named_vertices(function: &Function) -> u32 {
-    let inputs = function.insts().filter(|(_, inst)| matches!(inst.op, Op::Input(_)));
+    let inputs = function.actions().filter(|(_, inst)| matches!(inst.op, Op::Input(_)));
     let vertices = inputs.filter_map(|(value, _)| function.as_constant(*function.operands(value).get(1)?));
     vertices.max().map_or(0, |last| last.min((MAX_PATCH_VERTICES - 1).into()) as u32 + 1)
 }

@@ -25,7 +25,7 @@ pub(crate) struct Usage {
 impl Usage {
     pub fn of(shader: &Shader, state: &PipelineState) -> Result<Self> {
         let (function, mut usage) = (&shader.function, Self::default());
-        for (value, inst) in function.insts() {
+        for (value, inst) in function.actions() {
             match inst.op {
                 Op::Input(io) => {
                     if let Slot::BuiltIn(built_in, element) = io.slot {
@@ -51,7 +51,7 @@ impl Usage {
                 _ => {}
             }
         }
-        if function.insts().any(|(_, inst)| matches!(inst.op, Op::PushConstantsBase)) {
+        if function.actions().any(|(_, inst)| matches!(inst.op, Op::PushConstantsBase)) {
             usage.read_push_constants(function, state)?;
         }
         Ok(usage)

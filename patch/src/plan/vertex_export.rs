@@ -36,7 +36,7 @@ pub(crate) struct VertexExports {
 }
 
 fn has_stream(shader: &Shader, stream: u8) -> bool {
-    stream == raster_stream(shader) || shader.function.insts().any(|(_, inst)| inst.op == Op::EmitVertex { stream })
+    stream == raster_stream(shader) || shader.function.actions().any(|(_, inst)| inst.op == Op::EmitVertex { stream })
 }
 
 impl VertexExports {

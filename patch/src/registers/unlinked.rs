@@ -86,7 +86,7 @@ fn link_record(stages: &Stages, plan: &Plan) -> LinkRecord {
 fn record_layout(record: &mut LinkRecord, stages: &Stages, state: &PipelineState) {
     let root_node = |node: &Node| RootNode { first: node.offset.0, size: node.size.0 };
     let mut used = BTreeSet::new();
-    for (_, inst) in stages.iter().flat_map(|shader| shader.function.insts()) {
+    for (_, inst) in stages.iter().flat_map(|shader| shader.function.actions()) {
         match inst.op {
             Op::BufferDescriptor { binding, .. } => _ = used.insert((binding, DescriptorKind::Buffer)),
             Op::DescriptorBase(kind, binding) => _ = used.insert((binding, kind)),

@@ -28,8 +28,9 @@ pub fn read(list: &Path) -> Result<Vec<Item>, Failure> {
 /// Words that name files as they stand, or a line that names one, as `find` writes it, need no quotes.
 fn paths(line: &str) -> Option<Vec<PathBuf>> {
     let names_a_file = |word: &str| split_entry_point(word.as_ref()).0.exists();
-    let is_one_path = Path::new(line).exists();
-    let is_ambiguous = is_one_path || line.contains(['"', '\'', '\\', '#']);
+    let has_syntax = line.contains(['"', '\'', '\\', '#']);
+    let is_one_path = (has_syntax || line.contains(char::is_whitespace)) && Path::new(line).exists();
+    let is_ambiguous = is_one_path || has_syntax;
     if !is_ambiguous || line.split_whitespace().all(names_a_file) {
         Some(line.split_whitespace().map(PathBuf::from).collect())
     } else if is_one_path {

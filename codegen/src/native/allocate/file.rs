@@ -9,7 +9,7 @@ use crate::native::mir::ValueId;
 const NOTHING: ValueId = ValueId::MAX;
 
 /// A register is kept from values that would still hold it at `from`. The claim lapses after `until`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Claim {
     pub from: Time,
     pub until: Time,
@@ -24,7 +24,12 @@ struct Register {
     claim: Claim,
 }
 
+impl Register {
+    const EMPTY: Self = Self { occupant: NOTHING, content: NOTHING, claim: Claim { from: 0, until: 0 } };
+}
+
 pub struct File {
+    /// Those below the target.
     registers: Vec<Register>,
     pub taken: Registers,
     /// Those that cost no wave. Others are used only if there is no other way, up to the limit.
@@ -41,10 +46,9 @@ pub struct File {
 
 impl File {
     pub fn new(target: u32, limit: u32) -> Self {
-        let empty = Register { occupant: NOTHING, content: NOTHING, claim: Claim::default() };
         let (taken, locked, allowed) = (Registers::default(), Registers::default(), Registers::below(target));
         Self {
-            registers: vec![empty; limit as usize],
+            registers: vec![Register::EMPTY; target as usize],
             taken,
             allowed,
             target,
@@ -58,6 +62,7 @@ impl File {
     /// Allows one more register, if there is one.
     pub fn grow(&mut self) -> bool {
         self.target = self.limit.min(self.target + 1);
+        self.registers.resize(self.target as usize, Register::EMPTY);
         std::mem::replace(&mut self.allowed, Registers::below(self.target)) != self.allowed
     }
 

@@ -57,7 +57,7 @@ pub fn reused_source(inst: &Inst) -> Option<Operand> {
         _ if inst.has(Flags::TIED) => inst.sources[Inst::DATA],
         _ => return None,
     };
-    (source.is_value() && source.kind() == inst.def().kind()).then_some(source)
+    (source.is_value() && source.has_kind_of(inst.def())).then_some(source)
 }
 
 impl Hints {
@@ -127,7 +127,7 @@ impl Hints {
     }
 
     fn join_webs(&mut self, program: &Program, inst: &Inst) {
-        if let Some(phi) = inst.phi(&program.values).filter(|phi| phi.kind() == inst.first_source().kind()) {
+        if let Some(phi) = inst.phi(&program.values).filter(|phi| phi.has_kind_of(inst.first_source())) {
             for (phi, &input) in (phi.value()..).zip(program.values.of(inst.first_source())) {
                 self.join_phi(phi, input);
             }

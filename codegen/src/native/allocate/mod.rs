@@ -20,9 +20,10 @@ use self::bits::Registers;
 use self::file::{Claim, File};
 use self::hints::{Hints, Time, reused_source};
 use super::limits::Limits;
-use super::liveness::{Liveness, Pressure};
+use super::liveness::Liveness;
 use super::mir::{Bank, Flags, Inst, Kind, Operand, PerBank, Phase, Program, ValueId, Values};
 use super::opcode::*;
+use super::pressure::Pressure;
 
 /// The end of a value that a later block needs.
 const LIVE_OUT: Time = Time::MAX;
@@ -158,11 +159,11 @@ impl Allocator<'_> {
             self.define(value, home.into());
         }
         for phi in insts.iter().skip(1).take_while(|inst| inst.op == PHI).map(Inst::def) {
-            for value in phi.value()..phi.value() + u32::from(phi.size()) {
+            Values::for_each_defined(phi, |value| {
                 if let Some(home) = self.states[value as usize].home {
                     self.define(value, home.into());
                 }
-            }
+            });
         }
         Ok(())
     }

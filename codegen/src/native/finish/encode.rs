@@ -98,11 +98,14 @@ struct Encoder<'a> {
 
 /// A field that takes any operand.
 fn source(operand: Operand) -> u32 {
-    match operand.kind() {
-        Kind::None => 0,
-        _ if operand.is_vgpr() => FIRST_VGPR_CODE + operand.value(),
-        _ if operand.is_sgpr() => operand.value(),
-        _ => operand.inline_code().unwrap_or(LITERAL_CODE),
+    if operand.is_vgpr() {
+        FIRST_VGPR_CODE + operand.value()
+    } else if operand.is_sgpr() {
+        operand.value()
+    } else if operand.is_some() {
+        operand.inline_code().unwrap_or(LITERAL_CODE)
+    } else {
+        0
     }
 }
 

@@ -1,6 +1,6 @@
 //! Inserts `s_nop` where GFX9 does not check a dependency itself.
 
-use lgc::ir::{Block, Graph};
+use lgc::ir::Graph;
 
 use crate::Target;
 use crate::native::mir::{Detail, Inst, Operand, Program};
@@ -20,7 +20,7 @@ const BETWEEN_REPLAYED_LOADS: u8 = 1;
 struct Search<'a> {
     insts: &'a [Inst],
     /// For each block, the indices of the branches to it.
-    branches: Graph,
+    branches: Graph<usize>,
     /// The wait states that have been put before each instruction.
     padding: Vec<u8>,
 }
@@ -28,8 +28,8 @@ struct Search<'a> {
 pub fn insert_wait_states(program: &mut Program, target: Target) {
     write_m0_early(&mut program.insts);
     let insts = program.insts.as_slice();
-    let branches = (0..).zip(insts).filter_map(|(index, inst)| Some((inst.branch_target()?, Block(index))));
-    let branches = Graph::new(program.blocks.len(), branches);
+    let branches: Vec<_> = (0..).zip(insts).filter_map(|(index, inst)| Some((inst.branch_target()?, index))).collect();
+    let branches = Graph::of_edges(program.blocks.len(), &branches);
     let mut search = Search { insts, branches, padding: vec![0; insts.len() + 1] };
     for (index, inst) in insts.iter().enumerate() {
         search.padding[index] = search.needed_before(index, inst, target);
@@ -102,8 +102,8 @@ impl Search<'_> {
         let mut missing = 0;
         for (at, earlier) in self.insts[..index].iter().enumerate().rev() {
             if let Some(block) = earlier.label() {
-                for branch in self.branches.edges(block).iter().filter(|_| states > 1) {
-                    missing = missing.max(self.missing(branch.index(), states - 1, is_cause));
+                for &branch in self.branches.edges(block).iter().filter(|_| states > 1) {
+                    missing = missing.max(self.missing(branch, states - 1, is_cause));
                 }
                 continue;
             } else if is_cause(earlier) {

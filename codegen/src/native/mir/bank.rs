@@ -2,8 +2,6 @@
 
 use std::ops::{Add, Index, IndexMut, Sub};
 
-use super::{Kind, Operand};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
     Scalar,
@@ -28,24 +26,6 @@ pub struct PerBank<T> {
 impl<T> PerBank<T> {
     pub fn from_fn(mut value: impl FnMut(Bank) -> T) -> Self {
         Self { scalar: value(Bank::Scalar), vector: value(Bank::Vector) }
-    }
-}
-
-impl PerBank<u32> {
-    /// In the bank of an operand that is made of values.
-    #[inline]
-    pub fn beside(operand: Operand, count: u32) -> Self {
-        let vector = if operand.is(Kind::VectorValue) { count } else { 0 };
-        Self { scalar: count - vector, vector }
-    }
-
-    /// None in the other bank.
-    #[inline]
-    pub fn only(bank: Bank, count: u32) -> Self {
-        match bank {
-            Bank::Scalar => Self { scalar: count, vector: 0 },
-            Bank::Vector => Self { scalar: 0, vector: count },
-        }
     }
 }
 

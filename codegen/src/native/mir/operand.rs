@@ -46,32 +46,41 @@ impl Part {
     }
 }
 
+// Every pass asks these questions of every operand, so each has a bit in the number of a kind.
+const IN_SGPRS: u8 = 1;
+const IN_VGPRS: u8 = 1 << 1;
+const IS_VALUE: u8 = 1 << 2;
+const IS_MUTABLE: u8 = 1 << 3;
+const IS_CONSTANT: u8 = 1 << 4;
+/// Its multiples tell apart the kinds that give the same answers.
+const VARIANT: u8 = 1 << 5;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::FromRepr)]
 #[repr(u8)]
 pub enum Kind {
     #[default]
-    None,
+    None = 0,
     /// SSA values, by their place in [`Values`](super::Values).
-    ScalarValue,
-    VectorValue,
+    ScalarValue = IN_SGPRS | IS_VALUE,
+    VectorValue = IN_VGPRS | IS_VALUE,
     /// Registers, by their hardware numbers, once they are allocated.
-    Sgpr,
-    Vgpr,
+    Sgpr = IN_SGPRS,
+    Vgpr = IN_VGPRS,
     /// Registers that are kept out of allocation, for the whole shader. They are numbered last.
-    ReservedSgpr,
-    ReservedVgpr,
+    ReservedSgpr = IN_SGPRS | IS_MUTABLE,
+    ReservedVgpr = IN_VGPRS | IS_MUTABLE,
     /// Exec, m0 or SCC, by its hardware number.
-    Special,
+    Special = IN_SGPRS | IS_MUTABLE | VARIANT,
     /// Any value will do.
-    Undefined,
+    Undefined = VARIANT,
     /// Sign-extended if the operand is two dwords.
-    Constant,
+    Constant = IS_CONSTANT,
     /// A constant that an instruction reads as a 16-bit float.
-    Half,
+    Half = IS_CONSTANT | VARIANT,
     /// The high dword of a 64-bit float that the hardware has a code for.
-    Double,
+    Double = IS_CONSTANT | (2 * VARIANT),
     /// An index into [`Program::symbols`](super::Program::symbols).
-    Relocation,
+    Relocation = IS_CONSTANT | (3 * VARIANT),
 }
 
 impl Kind {
@@ -158,9 +167,13 @@ impl Operand {
     }
 
     #[inline]
-    fn is_any<const N: usize>(self, kinds: [Kind; N]) -> bool {
-        let set = kinds.iter().fold(0u64, |set, &kind| set | 1 << kind as u8);
-        set.wrapping_shr(self.0 as u32) & 1 != 0
+    pub fn has_kind_of(self, other: Self) -> bool {
+        self.0 as u8 == other.0 as u8
+    }
+
+    #[inline]
+    fn has_any(self, bits: u8) -> bool {
+        self.0 as u8 & bits != 0
     }
 
     /// In dwords.
@@ -226,41 +239,40 @@ impl Operand {
         if self.is_vgpr() {
             return Some(Bank::Vector);
         }
-        self.is_any([Kind::ScalarValue, Kind::Sgpr, Kind::ReservedSgpr]).then_some(Bank::Scalar)
+        (self.is_sgpr() && !self.is(Kind::Special)).then_some(Bank::Scalar)
     }
 
     #[inline]
     pub fn is_value(self) -> bool {
-        self.is_any([Kind::ScalarValue, Kind::VectorValue])
+        self.has_any(IS_VALUE)
     }
 
     /// Whether it is one value, whose number it then has as an operand of an instruction.
     #[inline]
     pub fn is_one_value(self) -> bool {
-        let one = |kind: Kind| Self::new(kind, 0, 1).0 as u16;
-        self.0 as u16 == one(Kind::ScalarValue) || self.0 as u16 == one(Kind::VectorValue)
+        self.is_value() && self.size() == 1
     }
 
     /// The bank of an operand that is made of SSA values.
     #[inline]
     pub fn value_bank(self) -> Option<Bank> {
-        self.is_value().then_some(if self.is(Kind::VectorValue) { Bank::Vector } else { Bank::Scalar })
+        self.is_value().then_some(if self.is_vgpr() { Bank::Vector } else { Bank::Scalar })
     }
 
     #[inline]
     pub fn is_vgpr(self) -> bool {
-        self.is_any([Kind::VectorValue, Kind::Vgpr, Kind::ReservedVgpr])
+        self.has_any(IN_VGPRS)
     }
 
     #[inline]
     pub fn is_sgpr(self) -> bool {
-        self.is_any([Kind::ScalarValue, Kind::Sgpr, Kind::ReservedSgpr, Kind::Special])
+        self.has_any(IN_SGPRS)
     }
 
     /// Whether it is a register outside SSA, which several instructions may write.
     #[inline]
     pub fn is_mutable(self) -> bool {
-        self.is_any([Kind::ReservedSgpr, Kind::ReservedVgpr, Kind::Special])
+        self.has_any(IS_MUTABLE)
     }
 
     pub fn has_modifier(self) -> bool {
@@ -289,7 +301,7 @@ impl Operand {
     /// Whether its bits are known once the program is linked.
     #[inline]
     pub fn is_constant(self) -> bool {
-        self.is_any([Kind::Constant, Kind::Half, Kind::Double, Kind::Relocation])
+        self.has_any(IS_CONSTANT)
     }
 
     /// Whether it takes a dword after the instruction.
@@ -305,13 +317,15 @@ impl Operand {
     }
 
     fn is_numbered(self) -> bool {
-        self.bank().is_some() || self.is(Kind::Special)
+        self.has_any(IN_SGPRS | IN_VGPRS)
     }
 
     #[must_use]
     pub fn slice(self, first: u8, size: u8) -> Self {
+        if self.is_numbered() {
+            return self.without_modifiers().with_value(self.value() + u32::from(first)).with_size(size);
+        }
         match self.kind() {
-            _ if self.is_numbered() => Self::new(self.kind(), self.value() + u32::from(first), size),
             Kind::Constant if first > 0 => Self::constant((self.value() as i32 >> 31) as u32),
             Kind::Half => Self::constant(self.value()),
             Kind::Double if size == 1 => Self::constant(if first == 0 { 0 } else { self.value() }),
@@ -327,6 +341,6 @@ impl Operand {
     /// Of registers, or of values that are in no list.
     pub fn overlaps(self, other: Self) -> bool {
         let ends_after = |a: Self, b: Self| a.value() + u32::from(a.size()) > b.value();
-        self.0 as u8 == other.0 as u8 && self.is_numbered() && ends_after(self, other) && ends_after(other, self)
+        self.has_kind_of(other) && self.is_numbered() && ends_after(self, other) && ends_after(other, self)
     }
 }

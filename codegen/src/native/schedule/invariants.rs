@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::native::loops;
+use crate::native::loops::{self, Loop};
 use crate::native::mir::{Flags, Inst, Operand, PerBank, Program};
 use crate::native::opcode::*;
 
@@ -37,9 +37,8 @@ struct Hoister<'a> {
 }
 
 /// Gives the new order, if anything has moved.
-pub fn order(program: &Program, pressure: &[PerBank<u32>], budget: PerBank<u32>) -> Option<Vec<u32>> {
-    let mut loops = loops::find(program);
-    loops.retain(|it| (1..=MAX_HEIGHT).contains(&it.height));
+pub fn order(program: &Program, loops: &[Loop], pressure: &[PerBank<u32>], budget: PerBank<u32>) -> Option<Vec<u32>> {
+    let loops: Vec<&Loop> = loops.iter().filter(|it| (1..=MAX_HEIGHT).contains(&it.height)).collect();
     if loops.is_empty() {
         return None;
     }
@@ -73,7 +72,7 @@ pub fn order(program: &Program, pressure: &[PerBank<u32>], budget: PerBank<u32>)
 fn cycles(inst: &Inst) -> i32 {
     match inst.op {
         // Most are coalesced.
-        COPY if inst.first_source().kind() == inst.def().kind() => 0,
+        COPY if inst.first_source().has_kind_of(inst.def()) => 0,
         op if op.is_quarter_rate() || op.format.is_memory() => 16,
         _ => 4,
     }

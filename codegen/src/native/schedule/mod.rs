@@ -10,9 +10,11 @@ use std::cmp::Reverse;
 
 use self::hoist::Hoisted;
 use super::limits::Limits;
-use super::liveness::{Liveness, Pressure};
+use super::liveness::Liveness;
+use super::loops;
 use super::mir::{Flags, Inst, PerBank, Program};
 use super::opcode::*;
+use super::pressure::Pressure;
 
 /// The registers that are left free, so that the allocator seldom has to move a value out of the way of a list.
 const SLACK: PerBank<u32> = PerBank { scalar: 8, vector: 1 };
@@ -36,7 +38,7 @@ pub struct Scheduler {
 impl Scheduler {
     pub fn new(program: &Program, limits: Limits) -> Self {
         let (limits, liveness) = (limits.beside(program), Liveness::new(program));
-        let pressure = liveness.pressure(program);
+        let pressure = Pressure::new(program, &liveness);
         Self { limits, liveness, budget: budget(limits, pressure.peak), pressure }
     }
 
@@ -54,12 +56,12 @@ impl Scheduler {
     pub fn lower_pressure(&mut self, program: &mut Program) {
         if self.costs_waves() {
             reorder(program, &sink::order(program, &self.liveness));
-            self.pressure = self.liveness.pressure(program);
+            self.pressure = Pressure::new(program, &self.liveness);
         }
         if self.costs_waves() {
             let before = reorder(program, &rise::order(program));
             reorder(program, &sink::order(program, &self.liveness));
-            let risen = self.liveness.pressure(program);
+            let risen = Pressure::new(program, &self.liveness);
             if self.rank(&risen) < self.rank(&self.pressure) {
                 self.pressure = risen;
             } else {
@@ -70,12 +72,16 @@ impl Scheduler {
     }
 
     pub fn hoist_invariants(&mut self, program: &mut Program) {
+        let loops = loops::find(program);
+        if loops.is_empty() {
+            return;
+        }
         let mut budget = self.budget;
         for _ in 0..MAX_ATTEMPTS {
-            let Some(order) = invariants::order(program, &self.pressure.after, budget) else { return };
+            let Some(order) = invariants::order(program, &loops, &self.pressure.after, budget) else { return };
             let before = reorder(program, &order);
             let liveness = Liveness::new(program);
-            let Some(excess) = self.accept(program, liveness.pressure(program), before) else {
+            let Some(excess) = self.accept(program, Pressure::new(program, &liveness), before) else {
                 self.liveness = liveness;
                 break;
             };
@@ -83,7 +89,7 @@ impl Scheduler {
         }
         if repeats::remove(program) {
             self.liveness = Liveness::new(program);
-            self.pressure = self.liveness.pressure(program);
+            self.pressure = Pressure::new(program, &self.liveness);
         }
     }
 
@@ -98,7 +104,7 @@ impl Scheduler {
         for _ in 0..MAX_ATTEMPTS {
             let Hoisted { order: Some(order), .. } = hoisted else { return };
             let before = reorder(program, &order);
-            let Some(excess) = self.accept(program, self.liveness.pressure(program), before) else { return };
+            let Some(excess) = self.accept(program, Pressure::new(program, &self.liveness), before) else { return };
             budget = PerBank::from_fn(|bank| budget[bank].saturating_sub(excess[bank]));
             hoisted = hoist::run(program, &self.pressure.after, budget);
         }

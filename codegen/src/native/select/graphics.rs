@@ -15,7 +15,8 @@ impl Selector<'_> {
         if self.shader.stage != HwStage::Ps {
             return;
         }
-        let inputs = function.insts().filter(|(_, inst)| matches!(inst.op, Op::Interpolate(_) | Op::ReadParameter(..)));
+        let inputs =
+            function.actions().filter(|(_, inst)| matches!(inst.op, Op::Interpolate(_) | Op::ReadParameter(..)));
         let mut masks = inputs.filter_map(|(input, _)| function.operands(input).last().copied());
         if let Some(first) = masks.next().filter(|&mask| matches!(function.op(mask), Op::Sgpr(_)))
             && masks.all(|mask| mask == first)
@@ -88,7 +89,7 @@ impl Selector<'_> {
         let mut sources = [Operand::NONE; 4];
         for (source, &operand) in sources.iter_mut().zip(operands).filter(|(_, operand)| operand.is_some()) {
             // Whatever v0 holds will do for an undefined channel.
-            if self.get(operand).kind() != Kind::Undefined {
+            if !self.get(operand).is(Kind::Undefined) {
                 *source = self.get_vgpr(operand);
             }
         }

@@ -6,10 +6,11 @@ use std::ops::Range;
 use lgc::ir::Block;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::native::liveness::{Liveness, Pressure};
+use crate::native::liveness::Liveness;
 use crate::native::loops::{self, Loop};
 use crate::native::mir::{Bank, Flags, Inst, Operand, Program, ValueId};
 use crate::native::opcode::*;
+use crate::native::pressure::Pressure;
 
 /// An access in a loop counts as this many outside it, up to the given depth.
 const LOOP_WEIGHT: u64 = 8;

@@ -11,8 +11,9 @@ mod slots;
 use lgc::{Error, Result};
 
 use super::limits::Limits;
-use super::liveness::{Liveness, Pressure};
+use super::liveness::Liveness;
 use super::mir::{Bank, Program};
+use super::pressure::Pressure;
 use super::{dead_code, loops};
 
 /// A round of one bank can take registers from the other, for the lanes or the descriptor of what it spills.
@@ -33,7 +34,7 @@ pub fn run(program: &mut Program, liveness: &mut Liveness, pressure: &mut Pressu
         slots::assign(program, bank, slot_count)?;
         dead_code::remove(program);
         *liveness = Liveness::new(program);
-        *pressure = liveness.pressure(program);
+        *pressure = Pressure::new(program, liveness);
     }
     Err(Error::limit("one instruction needs more registers than the shader may have"))
 }

@@ -183,7 +183,7 @@ impl<'a> Translator<'a> {
         ir::verify(&function, Phase::Api(stage))?;
         // Such a read counts even if its value is dropped, and then only the state can tell of it.
         let is_such_a_read = |(_, inst): (_, &ir::Inst)| matches!(inst.op, ir::Op::Input(io) if io.asks_for_samples());
-        if stage == ApiStage::Fragment && self.asks_for_samples && !function.insts().any(is_such_a_read) {
+        if stage == ApiStage::Fragment && self.asks_for_samples && !function.actions().any(is_such_a_read) {
             self.state.rasterizer.per_sample_shading = true;
         }
         let shader = Shader {

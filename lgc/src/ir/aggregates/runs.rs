@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::Bytes;
-use crate::ir::{Access, Binary, Block, Compare, Convert, Effect, Function, Inst, Memory, Op, Space, Type, Value};
+use crate::ir::{Access, Binary, Block, Compare, Convert, Effect, Function, Memory, Op, Space, Type, Value};
 
 /// A smaller copy can pass through registers.
 const MIN_COPIED: Bytes = Bytes(512);
@@ -106,8 +106,7 @@ pub fn find(function: &Function) -> Vec<Run> {
     };
     for block in function.blocks() {
         finder.block = block;
-        let may_matter = |inst: &Inst| inst.effect() > Effect::Pure || matches!(inst.op, Op::Load(_));
-        for (value, _) in function.insts_in(block).filter(|(_, inst)| may_matter(inst)) {
+        for (value, _) in function.actions_in(block) {
             finder.visit(value);
         }
         finder.end_stores();

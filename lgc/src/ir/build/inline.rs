@@ -175,9 +175,9 @@ impl Function {
         // A graph is a stable sort by small numbers: here of the values, by block and with its phis first.
         let in_blocks = self.insts().skip(self.blocks[0].values.start as usize);
         let group = |value: Value, inst: &Inst| Block(2 * homes[value.index()].0 + u32::from(!inst.is_phi()));
-        let groups: Vec<_> = in_blocks.map(|(value, inst)| (group(value, inst), Block(value.0))).collect();
+        let groups: Vec<_> = in_blocks.map(|(value, inst)| (group(value, inst), value)).collect();
         let order = Graph::of_edges(2 * self.blocks.len(), &groups);
-        let members = |group: u32| order.edges(Block(group)).iter().map(|member| Value(member.0));
+        let members = |group: u32| order.edges(Block(group)).iter().copied();
         let values_of = |block: Block| members(2 * block.0).chain(members(2 * block.0 + 1));
         let mut builder = Builder::with_capacity(self.float_controls(), self.value_count());
         let Ok(()) = builder.inline_in_order::<Infallible, _>(self, values_of, |_, _, _| Ok(None));

@@ -37,7 +37,7 @@ thread_local! {
 }
 
 /// A scalar that may be assigned many times. The builder turns it into SSA values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Variable(pub(super) u32);
 
 /// Builds one [`Function`], a block at a time, starting in the entry block.

@@ -59,8 +59,7 @@ pub(super) fn lay_out(draft: &mut Draft, cfg: &Cfg, order: &[Block], mut live: L
     for (block, data) in (0..).map(Block).zip(&blocks) {
         layout.copy_block(draft, block, data.values.clone(), &cfg, &mut insts, &mut long_lists);
     }
-    let (data, float_controls) = (std::mem::take(&mut draft.data), draft.float_controls);
-    Function { insts, long_lists, blocks, cfg, data, float_controls }
+    Function::new(insts, long_lists, blocks, cfg, std::mem::take(&mut draft.data), draft.float_controls)
 }
 
 /// Those that nothing else has made live.

@@ -36,7 +36,7 @@ pub(super) struct PhiInput {
 }
 
 /// A variable's value at the end of a block that assigns it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Assignment {
     pub variable: Variable,
     pub block: Block,

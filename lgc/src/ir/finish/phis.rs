@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Draft;
-use crate::ir::{Block, Cfg, Effect, Op, Value};
+use crate::ir::{Block, Cfg, Effect, Op, Value, sort_key};
 
 pub(super) fn remove_trivial(draft: &mut Draft, cfg: &Cfg) {
     if draft.phis.is_empty() {
@@ -51,7 +51,7 @@ fn attach_inputs(draft: &mut Draft, cfg: &Cfg) {
         let phi = &insts[input.phi.index()];
         phi.is_phi() && cfg.successors.edges(input.predecessor).contains(&phi.block)
     });
-    phi_inputs.sort_by_key(|input| u64::from(input.phi.0) << u32::BITS | u64::from(input.predecessor.0));
+    phi_inputs.sort_by_key(|input| sort_key(input.phi.0, input.predecessor.0));
     phi_inputs.dedup_by_key(|input| (input.phi, input.predecessor));
     input_ranges.resize(insts.len(), 0..0);
     let mut start = 0;

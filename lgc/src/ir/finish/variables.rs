@@ -1,7 +1,7 @@
 //! Replaces variables by SSA values: phis go on the iterated dominance frontiers of their assignments.
 
 use super::{Assignment, Draft, PhiInput};
-use crate::ir::{Block, Cfg, Dominators, Op, Value, Variable};
+use crate::ir::{Cfg, Dominators, Graph, Op, Value, Variable, sort_key};
 
 pub(super) fn resolve(draft: &mut Draft, cfg: &Cfg) {
     let dominators = cfg.dominators();
@@ -15,7 +15,7 @@ pub(super) fn resolve(draft: &mut Draft, cfg: &Cfg) {
     let mut assignments = std::mem::take(&mut draft.assignments);
     let is_read = |variable: Variable| types.get(variable.0 as usize).is_some_and(Option::is_some);
     assignments.retain(|assignment| is_read(assignment.variable) && dominators.reaches(assignment.block));
-    assignments.sort_unstable_by_key(|it| u64::from(it.variable.0) << u32::BITS | u64::from(it.block.0));
+    assignments.sort_unstable_by_key(|it| sort_key(it.variable.0, it.block.0));
 
     let frontiers = dominators.frontiers(cfg);
     let mut has_phi_for = vec![None; draft.blocks.len()];
@@ -44,18 +44,16 @@ fn rename(
     cfg: &Cfg,
     dominators: &Dominators,
     variable_count: usize,
-    mut phis: Vec<Assignment>,
-    mut assignments: Vec<Assignment>,
+    phis: Vec<Assignment>,
+    assignments: Vec<Assignment>,
 ) {
     let read_of = |&(variable, value): &(Variable, Value)| Assignment {
         variable,
         block: draft.insts[value.index()].block,
         value,
     };
-    let mut reads: Vec<Assignment> = draft.incoming.iter().map(read_of).collect();
-    for list in [&mut phis, &mut assignments, &mut reads] {
-        list.sort_unstable_by_key(|entry| u64::from(entry.block.0) << u32::BITS | u64::from(entry.variable.0));
-    }
+    let reads = draft.incoming.iter().map(read_of).collect();
+    let [phis, assignments, reads] = [phis, assignments, reads].map(|list| by_block(draft.blocks.len(), &list));
     let mut current = vec![Value::NONE; variable_count];
     // What each assignment on the path from the entry replaced.
     let mut shadowed: Vec<Assignment> = Vec::new();
@@ -69,14 +67,14 @@ fn rename(
                 ..*new
             });
         };
-        in_block(&phis, block).iter().for_each(|phi| assign(&mut current, phi));
-        for read in in_block(&reads, block) {
+        phis.edges(block).iter().for_each(|phi| assign(&mut current, phi));
+        for read in reads.edges(block) {
             let value = current[read.variable.0 as usize].present();
             let value = value.unwrap_or_else(|| draft.undef(draft.insts[read.value.index()].ty));
             draft.replace(read.value, value);
         }
-        in_block(&assignments, block).iter().for_each(|assignment| assign(&mut current, assignment));
-        for phi in cfg.successors.edges(block).iter().flat_map(|&successor| in_block(&phis, successor)) {
+        assignments.edges(block).iter().for_each(|assignment| assign(&mut current, assignment));
+        for phi in cfg.successors.edges(block).iter().flat_map(|&successor| phis.edges(successor)) {
             if let Some(value) = current[phi.variable.0 as usize].present() {
                 draft.phi_inputs.push(PhiInput { phi: phi.value, predecessor: block, value });
             }
@@ -84,7 +82,6 @@ fn rename(
     }
 }
 
-fn in_block(sorted: &[Assignment], block: Block) -> &[Assignment] {
-    let rest = &sorted[sorted.partition_point(|entry| entry.block < block)..];
-    &rest[..rest.iter().take_while(|entry| entry.block == block).count()]
+fn by_block(blocks: usize, list: &[Assignment]) -> Graph<Assignment> {
+    Graph::of_edges(blocks, &list.iter().map(|&entry| (entry.block, entry)).collect::<Vec<_>>())
 }

@@ -250,6 +250,15 @@ impl Op {
         }
     }
 
+    /// Whether it does more than compute a value from other values: it has to do with memory, an interface or the wave.
+    #[inline]
+    pub fn is_action(&self) -> bool {
+        use Op::*;
+        let computes = matches!(self, Const(_) | Undef | Phi | Vector | Extract(_) | Select)
+            || matches!(self, Unary(_) | Binary(_) | Ternary(_) | Compare(_) | Convert(_) | IsClass(_));
+        !computes
+    }
+
     /// Whether a shader can tell which lanes run the operation together, or that it runs before a loop's next trip. The
     /// release of a lock is such.
     pub fn is_convergent(&self) -> bool {

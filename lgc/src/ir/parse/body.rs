@@ -106,7 +106,7 @@ impl<'a> Body<'a> {
         let edges = numbered.flat_map(|(from, data)| data.terminator.successors().iter().map(move |&to| (from, to)));
         let cfg = Cfg::new(blocks.len(), edges);
         let Tables { insts, long_lists, value_lines, .. } = tables;
-        let function = Function { insts, long_lists, blocks, cfg, data: self.data, float_controls };
+        let function = Function::new(insts, long_lists, blocks, cfg, self.data, float_controls);
         Ok(Located { function, heading: self.heading, value_lines, blocks: located })
     }
 
