@@ -9,9 +9,7 @@ from pathlib import Path
 from . import library, pipelines
 from .report import table
 
-ROOT = Path(__file__).parent.parent
 RECORD = Path(__file__).parent / "instructions.json"
-FOLDERS = [ROOT / "bench" / "shaders", ROOT / "demo", ROOT / "library" / "c" / "examples"]
 COUNTED_FUNCTIONS = ["lgc9_shader_module_create", "lgc9_compile", "lgc9_link"]
 MAX_RISE = 0.03
 
@@ -31,7 +29,8 @@ def count_all(bin: Path) -> dict[str, int]:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         peer = library.build_peer(bin, scratch)
-        return {pipeline.name: count(peer, pipeline, scratch) for pipeline in pipelines.from_glsl(FOLDERS, scratch)}
+        own = pipelines.from_glsl(pipelines.OWN_FOLDERS, scratch)
+        return {pipeline.name: count(peer, pipeline, scratch) for pipeline in own}
 
 
 def main() -> None:

@@ -3,7 +3,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .measure import run
+from .measure import rows_of_each
 
 SOURCE = Path(__file__).parent / "library-peer.c"
 INCLUDE = Path(__file__).parent.parent / "library" / "c" / "include"
@@ -28,7 +28,4 @@ def build_peer(bin: Path, folder: Path) -> Path:
 
 def times(command: list[str | Path], lines: list[str]) -> dict[str, Times]:
     """`command` ends with the peer and its argument."""
-    process = run(command, lines)
-    if not process.succeeded or len(process.rows) < len(lines):
-        raise RuntimeError("\n".join(process.errors))
-    return {line: Times(*map(float, cells)) for line, (_, *cells) in zip(lines, process.rows)}
+    return {line: Times(*map(float, cells)) for line, (_, *cells) in zip(lines, rows_of_each(command, lines))}

@@ -59,6 +59,14 @@ def run(command: list[str | Path], lines: list[str]) -> Process:
     return Process(result.returncode == 0, rows, errors, seconds, int(peak_kib))
 
 
+def rows_of_each(command: list[str | Path], lines: list[str]) -> list[list[str]]:
+    """For a program that prints a row for each line, and leaves out those that it cannot compile."""
+    process = run(command, lines)
+    if not process.succeeded or len(process.rows) < len(lines):
+        raise RuntimeError("\n".join(process.errors))
+    return process.rows
+
+
 @dataclass
 class Ours:
     bin: Path
@@ -73,10 +81,8 @@ class Ours:
 
     def phases(self, lines: list[str]) -> dict[str, list[float]]:
         """The microseconds of each of PHASES, for each line."""
-        process = run([self.bin / "examples" / "phases", self.backend], lines)
-        if not process.succeeded or len(process.rows) < len(lines):
-            raise RuntimeError("\n".join(process.errors))
-        return {line: list(map(float, times[: len(PHASES)])) for line, *times in process.rows}
+        rows = rows_of_each([self.bin / "examples" / "phases", self.backend], lines)
+        return {line: list(map(float, times[: len(PHASES)])) for line, *times in rows}
 
     def batch(self, lines: list[str], threads: int = 1) -> Process:
         """It includes the start of the process and the reading of the files."""

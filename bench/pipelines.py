@@ -17,6 +17,9 @@ SHAPES = [
 ]
 # Vulkan-Samples keeps each language's build of a sample in a folder of this name. The rest is from GLSL.
 OTHER_LANGUAGES = ("hlsl", "slang")
+ROOT = Path(__file__).parent.parent
+# Our own pipelines that are written as an application's would be.
+OWN_FOLDERS = [ROOT / "bench" / "shaders", ROOT / "demo", ROOT / "library" / "c" / "examples"]
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,9 @@ class Pipeline:
 Sets = dict[str, list[Pipeline]]
 
 
-def compile_glsl(source: Path, folder: Path) -> Path:
+def compile_glsl(source: Path, folder: Path, target: str = "vulkan1.0") -> Path:
     output = folder / f"{source.name}.spv"
-    subprocess.run(["glslangValidator", "-V", "--quiet", source, "-o", output], check=True)
+    subprocess.run(["glslangValidator", "--target-env", target, "--quiet", source, "-o", output], check=True)
     return output
 
 
