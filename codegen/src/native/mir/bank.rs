@@ -1,6 +1,6 @@
 //! The two files of registers.
 
-use std::ops::{Add, Index, IndexMut, Sub};
+use std::ops::{Add, Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bank {
@@ -45,14 +45,6 @@ impl<T: Copy + Add<Output = T>> Add for PerBank<T> {
 
     fn add(self, other: Self) -> Self {
         Self { scalar: self.scalar + other.scalar, vector: self.vector + other.vector }
-    }
-}
-
-impl<T: Copy + Sub<Output = T>> Sub for PerBank<T> {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self { scalar: self.scalar - other.scalar, vector: self.vector - other.vector }
     }
 }
 
